@@ -1,0 +1,1 @@
+"""The mood that listeners would hear, and why."""

@@ -1,0 +1,1 @@
+"""Where the generator meets the analyser."""

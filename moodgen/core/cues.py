@@ -1,0 +1,61 @@
+"""The ten musical cues that carry a mood. The composer sees these, and never the mood."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from moodgen.core.errors import MoodgenError, checked_number, unknown
+from moodgen.core.scales import MODES
+
+
+class Cues(NamedTuple):
+    tempo_bpm: float
+    """Quarter notes a minute, in every metre."""
+    mode: float
+    """A place on the ladder of `MODES`: 0 is phrygian, 1 minor, 4 major and 5 lydian."""
+    register: float
+    """The melody's centre, as a MIDI pitch."""
+    articulation: float
+    """The share of the gap between two notes that sounds."""
+    regularity: float
+    """0 is displaced accents, rests and loose timing; 1 is an even, repeating pulse."""
+    intervals: float
+    """0 is semitones, tritones and falling sighs; 1 is thirds, sixths and rising figures."""
+    dissonance: float
+    """0 is plain triads; 0.5 is sevenths and suspensions; 1 is clusters over a pedal."""
+    density: float
+    """Onsets a second, over all parts. It also decides which parts play."""
+    dynamics: float
+    """0 is pianissimo and 1 is fortissimo, in both velocity and level."""
+    brightness: float
+    """0 is dark instruments and a closed filter; 1 is bright ones and an open filter."""
+
+
+CUE_RANGES = dict.fromkeys(Cues._fields, (0.0, 1.0)) | {
+    "tempo_bpm": (30.0, 240.0),
+    "mode": (0.0, len(MODES) - 1.0),
+    "register": (48.0, 88.0),
+    "articulation": (0.2, 1.0),
+    "density": (0.5, 12.0),
+}
+MODE_NAMES = {name: float(step) for step, name in enumerate(MODES)} | {"minor": 1.0, "major": 4.0}
+
+
+def checked_pins(pins: object) -> dict[str, float]:
+    """Cue values from a user's mapping. A value may be text, and `mode` may be a name."""
+    if not isinstance(pins, Mapping):
+        raise MoodgenError(f"cues is {pins!r}; it must map cue names to values")
+    checked = {}
+    for given, value in pins.items():
+        name = str(given).strip().lower()
+        if name not in CUE_RANGES:
+            raise unknown("cue", given, CUE_RANGES)
+        if isinstance(value, str):
+            with contextlib.suppress(ValueError):
+                value = float(value)
+        if name == "mode" and isinstance(value, str):
+            if value.strip().lower() not in MODE_NAMES:
+                raise unknown("mode", value, MODE_NAMES)
+            value = MODE_NAMES[value.strip().lower()]
+        checked[name] = checked_number(name, value, *CUE_RANGES[name])
+    return checked

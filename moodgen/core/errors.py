@@ -1,0 +1,41 @@
+"""The one exception that users meet, and the wording of its commonest causes."""
+
+import math
+from collections.abc import Iterable
+from numbers import Real
+
+_MOST_LISTED = 16
+
+
+class MoodgenError(Exception):
+    """A mistake that the user can mend. Its message is one line: value, cause, what is allowed."""
+
+
+def unknown(kind: str, name: object, allowed: Iterable[str], *, hint: str = "") -> MoodgenError:
+    """The error for a name that is not in `allowed`, with a suggestion for a near miss.
+
+    Long lists are left out of the message; `hint` then says where to find them.
+    """
+    import difflib
+
+    names = list(allowed)
+    near = difflib.get_close_matches(str(name)[:64].lower(), names, n=1)
+    suggestion = f" (did you mean {near[0]!r}?)" if near else ""
+    choices = hint if hint and len(names) > _MOST_LISTED else f"choose from {', '.join(names)}"
+    return MoodgenError(f"unknown {kind} {name!r}{suggestion}; {choices}")
+
+
+def checked_number(name: str, value: object, low: float, high: float) -> float:
+    """`value` as a float, if it is a number from `low` to `high`. NaN and booleans are refused."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= value <= high:  # type: ignore[operator]
+        raise MoodgenError(f"{name} is {value!r}; it must be a number from {low:g} to {high:g}")
+    return float(value)
+
+
+def checked_integer(name: str, value: object, low: int, high: int) -> int:
+    """`value` as an int, if it is a whole number from `low` to `high`; 3.0 counts."""
+    if not isinstance(value, bool) and isinstance(value, Real) and low <= value <= high:  # type: ignore[operator]
+        whole = math.floor(value)
+        if whole == value:
+            return int(whole)
+    raise MoodgenError(f"{name} is {value!r}; it must be a whole number from {low} to {high}")

@@ -1,0 +1,56 @@
+"""General MIDI's instruments and drums: their names, ranges and manner of playing."""
+
+from collections.abc import Mapping
+from functools import cache
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+from moodgen.core.errors import unknown
+from moodgen.core.shipped import shipped_table
+
+Manner = Literal["keys", "struck", "plucked", "bowed", "blown", "held", "kit"]
+
+
+class Instrument(NamedTuple):
+    name: str
+    program: int
+    low: int
+    high: int
+    manner: Manner
+
+    @property
+    def sustains(self) -> bool:
+        """Whether a note keeps its level while it is held."""
+        return self.manner in ("bowed", "blown", "held")
+
+
+@cache
+def instruments() -> Mapping[str, Instrument]:
+    """Every instrument and drum kit, by name."""
+    rows = shipped_table("instruments")["instruments"]
+    table = (row.split() for row in rows.strip().splitlines())
+    return MappingProxyType(
+        {
+            name: Instrument(name, int(program), int(low), int(high), manner)
+            for program, name, low, high, manner in table
+        }
+    )
+
+
+@cache
+def instrument_for(program: int) -> Instrument:
+    """The instrument of a program that moodgen wrote."""
+    return next(each for each in instruments().values() if each.program == program)
+
+
+@cache
+def drum_pitches() -> Mapping[str, int]:
+    """The key that strikes each drum of a kit."""
+    return MappingProxyType(shipped_table("drums"))
+
+
+def checked_instrument(name: object) -> Instrument:
+    """The instrument of this name; letter case, spaces and hyphens do not matter."""
+    if found := instruments().get("_".join(str(name).lower().replace("-", " ").split())):
+        return found
+    raise unknown("instrument", name, instruments(), hint="`moodgen instruments` lists them")

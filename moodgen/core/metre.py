@@ -1,0 +1,56 @@
+"""Time signatures, on a grid of sixteenth-note steps."""
+
+from typing import NamedTuple
+
+from moodgen.core.errors import unknown
+
+STEPS_PER_BEAT = 4
+
+
+class Metre(NamedTuple):
+    numerator: int
+    denominator: int
+    weights: tuple[int, ...]
+    """The stress of each step: 4 downbeat, 3 secondary accent, 2 pulse, 1 eighth, 0 sixteenth."""
+
+    def __str__(self) -> str:
+        return f"{self.numerator}/{self.denominator}"
+
+    @property
+    def steps(self) -> int:
+        return len(self.weights)
+
+    @property
+    def beats(self) -> int:
+        """Quarter notes in a bar."""
+        return self.steps // STEPS_PER_BEAT
+
+    @property
+    def pulse_steps(self) -> int:
+        """Steps in the pulse that a listener taps: a dotted quarter in compound time."""
+        return 6 if self.denominator == 8 else STEPS_PER_BEAT
+
+    @property
+    def middle_step(self) -> int:
+        """Where a bar's second chord falls: its last strongest step after the downbeat."""
+        return max(range(1, self.steps), key=lambda step: (self.weights[step], step))
+
+
+METRES = {
+    f"{numerator}/{denominator}": Metre(numerator, denominator, tuple(map(int, weights)))
+    for numerator, denominator, weights in (
+        (2, 4, "40102010"),
+        (3, 4, "401020102010"),
+        (4, 4, "4010201030102010"),
+        (5, 4, "40102010201030102010"),
+        (6, 8, "401010301010"),
+        (12, 8, "401010201010301010201010"),
+    )
+}
+
+
+def checked_metre(name: object) -> Metre:
+    """The metre written like "3/4"."""
+    if metre := METRES.get(str(name).replace(" ", "")):
+        return metre
+    raise unknown("metre", name, METRES)

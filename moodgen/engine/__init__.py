@@ -1,0 +1,1 @@
+"""Clips and loops: the composer and the renderer, pulled to the end."""

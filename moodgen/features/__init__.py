@@ -1,0 +1,1 @@
+"""Notes or samples to numbers."""

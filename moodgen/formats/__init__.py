@@ -1,0 +1,1 @@
+"""MIDI, audio, notation and table files."""

@@ -1,0 +1,49 @@
+"""Writing a file so that a failure leaves the old one whole."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from moodgen.core.errors import MoodgenError
+
+
+def checked_destination(path: str | os.PathLike[str]) -> Path:
+    """`path`, once a file has been shown to be writable there. Nothing is left behind."""
+    path = Path(path).expanduser()
+    with _reported(path):
+        if path.exists() and not path.is_file():
+            raise MoodgenError(f"cannot write {path}: it is not an ordinary file")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise MoodgenError(f"cannot write {path}: it is read-only")
+        if not path.parent.is_dir():
+            raise MoodgenError(f"cannot write {path}: the folder {path.parent} does not exist")
+        _new_draft(path).unlink()
+    return path
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a new empty file, which takes the place of `path` only if the block succeeds."""
+    with _reported(path):
+        draft = _new_draft(path)
+        try:
+            yield draft
+            draft.replace(path.resolve())
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _new_draft(path: Path) -> Path:
+    # Beside the file that a link points to, so that the link survives and the rename is atomic.
+    draft = path.resolve().with_name(f".moodgen-{os.urandom(8).hex()}.part")
+    draft.touch(exist_ok=False)
+    return draft
+
+
+@contextlib.contextmanager
+def _reported(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise MoodgenError(f"cannot write {path}: {error.strerror or error}") from error

@@ -1,0 +1,1 @@
+"""Style files, and the map from a mood to cues."""
