@@ -1,0 +1,1 @@
+"""Features of notes: melody, harmony, rhythm and texture."""

@@ -1,0 +1,71 @@
+"""Cross-validation that keeps related rows, such as one game's pieces, on one side of a split."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from moodgen.core.arrays import FloatArray, IntArray
+from moodgen.core.errors import MoodgenError
+
+Setting = TypeVar("Setting")
+
+
+def grouped_folds(
+    groups: ArrayLike, *, n_folds: int = 5, seed: int = 0
+) -> list[tuple[IntArray, IntArray]]:
+    """(train rows, test rows) of each fold, as scikit-learn's `cv=` takes them.
+
+    Groups are shuffled, and each joins the fold that is smallest so far.
+    """
+    _, group_of_row, sizes = np.unique(np.asarray(groups), return_inverse=True, return_counts=True)
+    if not 2 <= n_folds <= len(sizes):
+        raise MoodgenError(
+            f"cannot make {n_folds} folds from {len(sizes)} groups; "
+            "there must be at least 2 folds, and a group for each"
+        )
+    rows_in_fold = np.zeros(n_folds)
+    fold_of_group = np.empty(len(sizes), dtype=np.int64)
+    for group in np.random.default_rng(seed).permutation(len(sizes)):
+        fold_of_group[group] = rows_in_fold.argmin()
+        rows_in_fold[fold_of_group[group]] += sizes[group]
+    fold_of_row = fold_of_group[group_of_row]
+    return [
+        (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
+        for fold in range(n_folds)
+    ]
+
+
+def held_out(
+    fit_and_predict: Callable[[IntArray, IntArray], FloatArray],
+    groups: ArrayLike,
+    *,
+    n_folds: int = 5,
+    seed: int = 0,
+) -> FloatArray:
+    """A prediction for every row, made without its group.
+
+    `fit_and_predict(train rows, test rows)` returns one value or row of values per test row.
+    """
+    folds = grouped_folds(groups, n_folds=n_folds, seed=seed)
+    predictions = np.concatenate([fit_and_predict(train, test) for train, test in folds])
+    return predictions[np.argsort(np.concatenate([test for _, test in folds]))]
+
+
+def best_settings(
+    settings: Sequence[Setting],
+    fit_and_predict: Callable[[Setting, IntArray, IntArray], FloatArray],
+    targets: FloatArray,
+    groups: ArrayLike,
+) -> list[Setting]:
+    """For each column of `targets`, the setting with the least held-out squared error.
+
+    Called inside `held_out`, on its training rows alone, this makes the folds nested.
+    """
+
+    def with_each(train: IntArray, test: IntArray) -> FloatArray:
+        return np.stack([fit_and_predict(setting, train, test) for setting in settings], axis=1)
+
+    errors = ((held_out(with_each, groups) - targets[:, None]) ** 2).mean(axis=0)
+    return [settings[best] for best in errors.argmin(axis=0)]
