@@ -11,7 +11,7 @@ from moodgen.core.errors import MoodgenError
 def checked_destination(path: str | os.PathLike[str]) -> Path:
     """`path`, once a file has been shown to be writable there. Nothing is left behind."""
     path = Path(path).expanduser()
-    with _reported(path):
+    with reported(path):
         if path.exists() and not path.is_file():
             raise MoodgenError(f"cannot write {path}: it is not an ordinary file")
         if path.exists() and not os.access(path, os.W_OK):
@@ -25,7 +25,7 @@ def checked_destination(path: str | os.PathLike[str]) -> Path:
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a new empty file, which takes the place of `path` only if the block succeeds."""
-    with _reported(path):
+    with reported(path):
         draft = _new_draft(path)
         try:
             yield draft
@@ -42,7 +42,8 @@ def _new_draft(path: Path) -> Path:
 
 
 @contextlib.contextmanager
-def _reported(path: Path) -> Iterator[None]:
+def reported(path: Path) -> Iterator[None]:
+    """Turn a failure of the file system into an error that names `path`."""
     try:
         yield
     except OSError as error:

@@ -1,0 +1,42 @@
+"""A mood path from a table."""
+
+import os
+import re
+
+from moodgen.core.errors import MoodgenError
+from moodgen.core.mood import Mood, checked_mood
+from moodgen.core.path import LONGEST_S, MoodPath
+from moodgen.formats.tables import Row, read_table
+
+MOST_BYTES = 64 * 2**20
+
+_CLOCK = re.compile(r"(?:(\d{1,2}):(?=[0-5]\d:))?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
+
+
+def read_mood_path(path: str | os.PathLike[str]) -> MoodPath:
+    """Read the columns `seconds`, and `valence` and `arousal` or `mood`.
+
+    Times may be written m:ss or h:mm:ss. A row with both numbers and a word uses the numbers.
+    """
+    wanted = [("seconds", "valence", "arousal"), ("seconds", "mood")]
+    table = read_table(path, wanted=wanted, most_bytes=MOST_BYTES)
+    return MoodPath.from_points((_seconds(row), _mood(row)) for row in table)
+
+
+def _seconds(row: Row) -> float:
+    if clock := _CLOCK.fullmatch(row.text("seconds")):
+        hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
+        if (time_s := 3600 * hours + 60 * minutes + seconds) <= LONGEST_S:
+            return time_s
+    return row.number("seconds", 0, LONGEST_S)
+
+
+def _mood(row: Row) -> Mood:
+    if row.text("valence") or row.text("arousal"):
+        return Mood(row.number("valence", -1, 1), row.number("arousal", -1, 1))
+    if not (word := row.text("mood")):
+        raise row.error("it has no mood; give a word, or a valence and an arousal")
+    try:
+        return checked_mood(word)
+    except MoodgenError as error:
+        raise row.error(error) from None
