@@ -1,157 +1,180 @@
-"""The bytes of a Standard MIDI File, as the events that decide what is heard.
+"""A score's notes as MIDI channel events: ticks, channels, controllers and swells."""
 
-It accepts what players accept: RIFF wrappers, unknown chunks, running status across meta and
-system exclusive events, data bytes over 127, and text in any encoding.
-"""
+from array import array
+from collections.abc import Iterator
+from typing import NamedTuple, Self
 
-from collections import defaultdict
-from dataclasses import dataclass, field
+import numpy as np
+from numpy.typing import NDArray
 
+from moodgen.core.arrays import FloatArray, IntArray
 from moodgen.core.errors import MoodgenError
+from moodgen.core.notes import FIRST_KIT, ROLES, Notes, swell_gain
+from moodgen.core.score import Mix, Score
 
-PROGRAM, DRUM_PART = 128, 129
-"""Numbers past the controllers', for the other events that change a channel's state."""
-BANK, DATA_ENTRY, PEDAL, ALL_SOUND_OFF, RESET, ALL_NOTES_OFF = 0, 6, 64, 120, 121, 123
-NRPN_LOW, NRPN_HIGH, RPN_LOW, RPN_HIGH = 98, 99, 100, 101
+TICKS_PER_BEAT = 960
+NOTE_OFF, NOTE_ON, CONTROL, PROGRAM = 0x80, 0x90, 0xB0, 0xC0
 
-_HEEDED = frozenset(
-    {BANK, DATA_ENTRY, PEDAL, ALL_SOUND_OFF, RESET, ALL_NOTES_OFF}
-    | {NRPN_LOW, NRPN_HIGH, RPN_LOW, RPN_HIGH}
-)
-_META_PORT, _META_END, _META_TEMPO = 0x21, 0x2F, 0x51
-_SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}
-_GS_CHANNEL_OF_PART = (9, *range(9), *range(10, 16))
+Events = NDArray[np.int32]
+"""Rows of tick, status byte and two data bytes."""
 
-
-@dataclass
-class Track:
-    """A key is 128 × channel + pitch, and a channel is 16 × port + its number on that port."""
-
-    presses: dict[int, list[tuple[int, int]]] = field(default_factory=lambda: defaultdict(list))
-    """(tick, velocity) by key."""
-    releases: dict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
-    """Ticks by key."""
-    end_tick: int = 0
+_KIT_CHANNEL = 9
+_CHANNELS = tuple(channel for channel in range(16) if channel != _KIT_CHANNEL)
+_VOLUME, _PAN, _EXPRESSION, _REVERB = 7, 10, 11, 91
+_LOUDEST_VOLUME = 100
+_MOST_DRIFT_US = 200
+_SWELL_PHASES = np.linspace(0, 1, 11)
+_LEGATO_OVERLAP_S = 0.15
 
 
-@dataclass
-class Events:
-    division: int
-    tracks: list[Track] = field(default_factory=list)
-    tempos: list[tuple[int, int]] = field(default_factory=list)
-    """(tick, microseconds a beat)"""
-    controls: list[tuple[int, int, int, int]] = field(default_factory=list)
-    """(tick, channel, controller, value)"""
-    is_xg: bool = False
+class Clock(NamedTuple):
+    """The tempo map as a MIDI file holds it, in whole microseconds a beat."""
+
+    beat_us: IntArray
+    beat_times_s: FloatArray
+
+    @classmethod
+    def of(cls, score: Score) -> Self:
+        """Round each beat's length up or down, so that barlines never drift from the score's."""
+        lengths_us: list[int] = []
+        length_us, late_us = 0, 0.0
+        for exact_us in (np.diff(score.beat_times_s) * 1e6).round(3).tolist():
+            if abs(length_us - exact_us) >= 1:
+                length_us = round(exact_us)
+            if abs(late_us + length_us - exact_us) > _MOST_DRIFT_US:
+                length_us = int(exact_us) + (late_us < 0)
+            late_us += length_us - exact_us
+            lengths_us.append(length_us)
+        return cls(np.array(lengths_us), np.cumsum([0, *lengths_us[:-1]]) / 1e6)
+
+    def ticks(self, times_s: FloatArray) -> IntArray:
+        """The nearest ticks. The last tempo holds past the last bar."""
+        times_s = np.maximum(times_s, 0)
+        beat = np.searchsorted(self.beat_times_s, times_s, side="right") - 1
+        share = (times_s - self.beat_times_s[beat]) * 1e6 / self.beat_us[beat]
+        ticks: IntArray = beat * TICKS_PER_BEAT + np.rint(share * TICKS_PER_BEAT).astype(np.int64)
+        return ticks
 
 
-def is_midi(head: bytes) -> bool:
-    """Whether a file that starts with these bytes is MIDI, bare or wrapped."""
-    return head.startswith(b"MThd") or (head.startswith(b"RIFF") and head[8:12] == b"RMID")
+def role_events(score: Score, clock: Clock, end_tick: int) -> Iterator[tuple[str, Events]]:
+    """Each role that plays, and its events in the order in which they are sent."""
+    notes = score.notes
+    on = np.minimum(clock.ticks(notes.onset_s), end_tick - 1)
+    off = np.clip(clock.ticks(np.minimum(notes.end_s, score.seconds)), on + 1, end_tick)
+    channel, takeovers = _allocate(notes, on, off)
+    _part_repeated_notes(channel * 128 + notes.pitch, on, off)
+    for part in np.unique(notes.part).tolist():
+        mine = np.flatnonzero((notes.part == part) & (off > on))
+        ons, offs = (
+            np.column_stack([tick[mine], status + channel[mine], notes.pitch[mine], velocity])
+            for tick, status, velocity in (
+                (on, NOTE_ON, notes.velocity[mine].clip(1, 127)),
+                (off, NOTE_OFF, np.full(mine.size, 64)),
+            )
+        )
+        settings = [
+            (tick, status + channel[note], first, second)
+            for note, tick in takeovers
+            if notes.part[note] == part
+            for status, first, second in _settings(score.mix, ROLES[part], notes.program[note])
+        ]
+        swells = [
+            _swells(notes[same], channel[same], clock)
+            for program in np.unique(notes.program[mine[notes.swell_s[mine] > 0]])
+            for same in [mine[notes.program[mine] == program]]
+        ]
+        # The sort is stable, so this is also the order within a tick.
+        events = np.concatenate(
+            [offs, np.reshape(settings, (-1, 4)), *swells, ons], dtype=np.int32, casting="unsafe"
+        )
+        events[:, 0] = np.minimum(events[:, 0], end_tick)
+        yield ROLES[part], events[np.argsort(events[:, 0], kind="stable")]
 
 
-def parse_events(data: bytes) -> Events:
-    """Raises `MoodgenError` with the cause alone, for the caller to name the file."""
-    at = data.find(b"MThd")
-    if not is_midi(data) or at < 0:
-        raise MoodgenError("it does not start with a MIDI header")
-    if len(data) < at + 14:
-        raise MoodgenError("it is cut short in its header")
-    layout, n_tracks, division = (int.from_bytes(data[at + n : at + n + 2]) for n in (8, 10, 12))
-    if not (division & 0xFF if division & 0x8000 else division):
-        raise MoodgenError("its header gives a tick no length")
-    events = Events(division)
-    while at + 8 <= len(data):
-        name, size = data[at : at + 4], int.from_bytes(data[at + 4 : at + 8])
-        body, at = at + 8, at + 8 + size
-        if name == b"MTrk":
-            # The tracks of a type 2 file play one after another.
-            start_tick = events.tracks[-1].end_tick if layout == 2 and events.tracks else 0
-            try:
-                ended = _parse_track(data[body:at], start_tick, events)
-            except IndexError:
-                ended = None
-            if ended is None or (at > len(data) and not ended):
-                raise MoodgenError(f"track {len(events.tracks)} is cut short")
-    if len(events.tracks) < n_tracks:
-        raise MoodgenError(f"it holds {len(events.tracks)} of its {n_tracks} tracks")
-    return events
+def _allocate(notes: Notes, on: IntArray, off: IntArray) -> tuple[IntArray, list[tuple[int, int]]]:
+    """Each note's channel; and each note that takes a channel over, with the tick to set it up.
+
+    A role's instrument keeps its channel until that is the longest idle and another needs it.
+    """
+    owners: dict[int, int] = {}
+    held: dict[int, int] = {}
+    busy_until = [-1] * 16
+    channels = array("q")
+    takeovers = []
+    players = notes.part * 256 + notes.program
+    for note, (player, start, end) in enumerate(zip(players.data, on.data, off.data, strict=True)):
+        channel = held.get(player)
+        if channel is None:
+            is_kit = player % 256 >= FIRST_KIT
+            channel = _KIT_CHANNEL if is_kit else min(_CHANNELS, key=busy_until.__getitem__)
+            if busy_until[channel] >= start and not is_kit:
+                raise MoodgenError(
+                    f"{len(_CHANNELS) + 1} instruments sound at {notes.onset_s[note]:.1f} s; "
+                    f"MIDI has channels for {len(_CHANNELS)}"
+                )
+            takeovers.append((note, start if channel in owners else 0))
+            held.pop(owners.get(channel, -1), None)
+            owners[channel], held[player] = player, channel
+        if end > busy_until[channel]:
+            busy_until[channel] = end
+        channels.append(channel)
+    return np.array(channels, dtype=np.int64), takeovers
 
 
-def _parse_track(data: bytes, tick: int, events: Events) -> bool:
-    """Add one track to `events`, and say whether it had an end mark."""
-    track = Track()
-    events.tracks.append(track)
-    presses, releases, controls = track.presses, track.releases, events.controls
-    at, size = 0, len(data)
-    running = first_channel = 0
-    ended = False
-    while at < size and not ended:
-        if data[at] < 0x80:
-            tick += data[at]
-            at += 1
-        else:
-            delta, at = _variable_number(data, at)
-            tick += delta
-        status = data[at]
-        if status >= 0x80:
-            at += 1
-        elif not (status := running):
-            raise MoodgenError(f"track {len(events.tracks)} has an event of no type")
-        if status < 0xF0:
-            running, kind, channel = status, status >> 4, first_channel + (status & 15)
-            first = data[at] & 127
-            if kind == 0xC or kind == 0xD:
-                at += 1
-                if kind == 0xC:
-                    controls.append((tick, channel, PROGRAM, first))
-                continue
-            second = data[at + 1]
-            at += 2
-            if kind == 0x9 and second:
-                presses[channel << 7 | first].append((tick, second if second < 128 else 127))
-            elif kind <= 0x9:
-                releases[channel << 7 | first].append(tick)
-            elif kind == 0xB and first in _HEEDED:
-                controls.append((tick, channel, first, min(second, 127)))
-        elif status == 0xFF:
-            kind = data[at]
-            ended = kind == _META_END
-            body, at = (b"", at) if ended else _sized_bytes(data, at + 1)
-            if kind == _META_TEMPO and any(body[:3]):
-                events.tempos.append((tick, int.from_bytes(body[:3])))
-            elif kind == _META_PORT and body:
-                first_channel = 16 * body[0]
-        elif status in (0xF0, 0xF7):
-            body, at = _sized_bytes(data, at)
-            _heed_exclusive(body, tick, first_channel, events)
-        else:
-            at += _SYSTEM_DATA_BYTES.get(status, 0)
-    track.end_tick = tick
-    return ended
+def _part_repeated_notes(key: IntArray, on: IntArray, off: IntArray) -> None:
+    """End each note, in place, no later than the next one on its key starts."""
+    order = np.argsort(key, kind="stable")
+    repeated = key[order[:-1]] == key[order[1:]]
+    first, second = order[:-1][repeated], order[1:][repeated]
+    off[first] = np.minimum(off[first], on[second])
 
 
-def _variable_number(data: bytes, at: int) -> tuple[int, int]:
-    value = 0
-    for index in range(at, at + 4):
-        value = value << 7 | data[index] & 127
-        if data[index] < 0x80:
-            return value, index + 1
-    raise MoodgenError("it holds a number longer than MIDI's four bytes")
+def _settings(mix: Mix, role: str, program: int) -> list[tuple[int, int, int]]:
+    # General MIDI squares a controller to get an amplitude, hence 40 dB a decade.
+    place = mix.channels[role]
+    loudest_db = max(each.level_db for each in mix.channels.values())
+    controls = {
+        _VOLUME: _LOUDEST_VOLUME * 10 ** ((place.level_db - loudest_db) / 40),
+        _PAN: 64 + 63 * place.pan,
+        _REVERB: 127 * place.send * 10 ** (mix.reverb_db / 40),
+        _EXPRESSION: 127,
+    }
+    return [(PROGRAM, program % FIRST_KIT, 0)] + [
+        (CONTROL, control, min(127, round(value))) for control, value in controls.items()
+    ]
 
 
-def _sized_bytes(data: bytes, at: int) -> tuple[bytes, int]:
-    size, at = _variable_number(data, at)
-    if at + size > len(data):
-        raise IndexError
-    return data[at : at + size], at + size
+def _swells(notes: Notes, channel: IntArray, clock: Clock) -> IntArray:
+    """Expression events for one instrument of one role.
 
-
-def _heed_exclusive(body: bytes, tick: int, first_channel: int, events: Events) -> None:
-    """Roland's and Yamaha's ways of putting drums on other channels."""
-    is_gs = len(body) > 7 and body[0] == 0x41 and body[2:5] == b"\x42\x12\x40"
-    if is_gs and body[5] >> 4 == 1 and body[6] == 0x15:
-        channel = first_channel + _GS_CHANNEL_OF_PART[body[5] & 15]
-        events.controls.append((tick, channel, DRUM_PART, body[7]))
-    elif body[:1] == b"\x43" and body[2:6] == b"\x4c\x00\x00\x7e":
-        events.is_xg = True
+    A channel has one level, so a note that starts during another's swell joins that swell.
+    """
+    leaders, resets = [], []
+    swelling_until_s = sounding_until_s = -1.0
+    lowered = False
+    columns = (notes.onset_s.data, notes.end_s.data, notes.swell_s.data)
+    for note, (onset_s, end_s, swell_s) in enumerate(zip(*columns, strict=True)):
+        if swell_s > 0 and onset_s >= swelling_until_s:
+            leaders.append(note)
+            overlap_s = min(_LEGATO_OVERLAP_S, (end_s - onset_s) / 2)
+            sounding_until_s = end_s - overlap_s
+            swelling_until_s = min(sounding_until_s, onset_s + swell_s - overlap_s)
+            lowered = True
+        elif lowered and onset_s >= sounding_until_s:
+            resets.append(note)
+            lowered = False
+    changes_s = np.append(notes.onset_s[sorted(leaders + resets)], np.inf)
+    start_s = notes.onset_s[leaders]
+    stop_s = np.minimum(notes.end_s[leaders], changes_s[changes_s.searchsorted(start_s, "right")])
+    times_s = start_s[:, None] + notes.swell_s[leaders, None] * _SWELL_PHASES
+    swell, point = np.nonzero(times_s < stop_s[:, None])
+    levels = np.rint(127 * np.sqrt(swell_gain(_SWELL_PHASES))).astype(np.int64)
+    ticks = clock.ticks(np.concatenate([times_s[swell, point], notes.onset_s[resets]]))
+    return np.column_stack(
+        [
+            ticks,
+            CONTROL + np.concatenate([channel[leaders][swell], channel[resets]]),
+            np.full(ticks.size, _EXPRESSION),
+            np.concatenate([levels[point], np.full(len(resets), 127)]),
+        ]
+    )

@@ -1,0 +1,132 @@
+"""A score as type 1 General MIDI: a conductor track, then a track for each role."""
+
+import contextlib
+import heapq
+import io
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from mido import Message, MetaMessage, MidiFile, MidiTrack
+
+from moodgen.core.errors import MoodgenError
+from moodgen.core.scales import fifths_to_name
+from moodgen.core.score import Score
+from moodgen.formats.labels import plain_title, signature_sharps
+from moodgen.formats.midi_events import (
+    CONTROL,
+    NOTE_OFF,
+    NOTE_ON,
+    PROGRAM,
+    TICKS_PER_BEAT,
+    Clock,
+    Events,
+    role_events,
+)
+from moodgen.formats.saving import replacing
+
+if TYPE_CHECKING:
+    from pretty_midi import PrettyMIDI
+
+_FIELDS = {
+    NOTE_OFF: ("note_off", "note", "velocity"),
+    NOTE_ON: ("note_on", "note", "velocity"),
+    CONTROL: ("control_change", "control", "value"),
+    PROGRAM: ("program_change", "program"),
+}
+_CLOCKS_PER_STEP = 6
+_ROWS_AT_ONCE = 4096
+
+
+def to_mido(score: Score) -> MidiFile:
+    """The piece as a mido file, equal to what `save_midi` writes."""
+    midi = _streamed_file(score)
+    midi.tracks = [MidiTrack(track) for track in midi.tracks]
+    return midi
+
+
+def midi_bytes(score: Score) -> bytes:
+    """The contents of the piece's MIDI file."""
+    stream = io.BytesIO()
+    _streamed_file(score).save(file=stream)
+    return stream.getvalue()
+
+
+def save_midi(score: Score, path: Path) -> None:
+    """Save the piece as a MIDI file."""
+    with replacing(path) as draft:
+        draft.write_bytes(midi_bytes(score))
+
+
+def to_pretty_midi(score: Score) -> "PrettyMIDI":
+    """The piece as pretty_midi would read it from its file."""
+    # pretty_midi imports pyfluidsynth, which prints when the variable CI is set.
+    with contextlib.redirect_stdout(io.StringIO()):
+        import pretty_midi
+
+    most_ticks = pretty_midi.pretty_midi.MAX_TICK
+    if _end_tick(score, Clock.of(score)) >= most_ticks:
+        raise MoodgenError(
+            f"the piece has {score.beat_times_s.size - 1:,} beats, and pretty_midi holds at most "
+            f"{int(most_ticks / TICKS_PER_BEAT):,}; use to_mido()"
+        )
+    return pretty_midi.PrettyMIDI(mido_object=to_mido(score))
+
+
+def _streamed_file(score: Score) -> MidiFile:
+    """A file whose tracks make their messages as they are read, and so can be read only once."""
+    clock = Clock.of(score)
+    end_tick = _end_tick(score, clock)
+    tracks = [_conductor_track(score, clock, end_tick)] + [
+        _role_track(role, events, end_tick) for role, events in role_events(score, clock, end_tick)
+    ]
+    return MidiFile(type=1, ticks_per_beat=TICKS_PER_BEAT, charset="utf-8", tracks=tracks)
+
+
+def _end_tick(score: Score, clock: Clock) -> int:
+    return int(clock.ticks(np.array([score.seconds]))[0])
+
+
+def _conductor_track(score: Score, clock: Clock, end_tick: int) -> Iterator[MetaMessage]:
+    metre = score.metre
+    bar_ticks = metre.beats * TICKS_PER_BEAT
+    yield MetaMessage("track_name", name=plain_title(score.title))
+    yield MetaMessage(
+        "time_signature",
+        numerator=metre.numerator,
+        denominator=metre.denominator,
+        clocks_per_click=_CLOCKS_PER_STEP * metre.pulse_steps,
+    )
+    changes = np.flatnonzero(np.diff(clock.beat_us, prepend=0))
+    tempi = zip(changes.data, clock.beat_us[changes].data, strict=True)
+    loop_marks = [(0, "loopStart"), (end_tick, "loopEnd")] if score.loop else []
+    marks: Iterator[tuple[int, str, str, object]] = heapq.merge(
+        ((beat * TICKS_PER_BEAT, "set_tempo", "tempo", tempo) for beat, tempo in tempi),
+        (
+            (key.bar * bar_ticks, "key_signature", "key", name + "m" * key.minor)
+            for key in score.keys
+            for name in [fifths_to_name(signature_sharps(key) + 3 * key.minor)]
+        ),
+        ((each.first_bar * bar_ticks, "marker", "text", each.name) for each in score.sections),
+        ((tick, "marker", "text", text) for tick, text in loop_marks),
+        key=lambda mark: mark[0],
+    )
+    now = 0
+    for tick, kind, field, value in marks:
+        if tick <= end_tick:
+            yield MetaMessage(kind, time=tick - now, **{field: value})
+            now = tick
+    yield MetaMessage("end_of_track", time=end_tick - now)
+
+
+def _role_track(role: str, events: Events, end_tick: int) -> Iterator[Message | MetaMessage]:
+    yield MetaMessage("track_name", name=role)
+    now = 0
+    for start in range(0, len(events), _ROWS_AT_ONCE):
+        for tick, status, *data in events[start : start + _ROWS_AT_ONCE].tolist():
+            kind, *fields = _FIELDS[status & 0xF0]
+            values = dict(zip(fields, data, strict=False))
+            yield Message(kind, skip_checks=True, time=tick - now, channel=status & 15, **values)
+            now = tick
+    yield MetaMessage("end_of_track", time=end_tick - now)
