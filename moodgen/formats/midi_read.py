@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import numpy as np
 from moodgen.core.arrays import FloatArray
 from moodgen.core.errors import MoodgenError
 from moodgen.core.notes import FIRST_KIT, Note, Notes
-from moodgen.formats import midi_events as midi
+from moodgen.formats import midi_parse as midi
 
 MOST_BYTES = 64_000_000
 _DEFAULT_BEAT_S = 0.5
@@ -49,7 +50,7 @@ def notes_from_midi(data: bytes, *, name: str = "the MIDI data") -> Notes:
         events = midi.parse_events(data)
     except MoodgenError as cause:
         raise MoodgenError(f"cannot read {name} as MIDI: {cause}") from None
-    rows = np.fromiter(_sounded(events), dtype=np.dtype((np.float64, 7)))
+    rows = np.fromiter(chain.from_iterable(_sounded(events)), np.float64).reshape(-1, 7)
     ticks = rows[:, 4:]
     onset_s, _, end_s = _ticks_to_seconds(ticks, events).T
     beats = ticks / (_smpte_rate(events.division) * _DEFAULT_BEAT_S or events.division)

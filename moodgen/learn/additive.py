@@ -41,7 +41,7 @@ class Scaling(NamedTuple):
     def scores(self, rows: FloatArray) -> FloatArray:
         """(rows, features), with 0 for NaN."""
         columns = [np.interp(*curve) for curve in zip(rows.T, *self, strict=True)]
-        return np.nan_to_num(np.stack(columns, axis=1))
+        return np.asarray(np.nan_to_num(np.stack(columns, axis=1)))
 
 
 def signed_ridge(
@@ -51,8 +51,9 @@ def signed_ridge(
     penalty: ArrayLike,
     signs: ArrayLike = np.nan,
     weights: FloatArray | None = None,
+    prior: ArrayLike = 0.0,
 ) -> tuple[FloatArray, float]:
-    """The slopes and intercept that minimise mean squared error + Σ penalty × slope².
+    """The slopes and intercept that minimise mean squared error + Σ penalty × (slope − prior)².
 
     Per feature, a sign of +1 or −1 confines its slope to that side of zero, 0 leaves the feature
     out, and NaN leaves it free. `penalty` is one positive number, or one per feature.
@@ -66,7 +67,8 @@ def signed_ridge(
     ridge = np.diag(np.broadcast_to(penalty, used.shape)[used])
     root = np.linalg.cholesky(centred.T * shares @ centred + ridge)
     bounds = np.where(signs[used] > 0, 0, -np.inf), np.where(signs[used] < 0, 0, np.inf)
-    reduced = np.linalg.solve(root, centred.T @ (shares * target))
+    pull = ridge @ np.broadcast_to(prior, used.shape)[used]
+    reduced = np.linalg.solve(root, centred.T @ (shares * target) + pull)
     slopes = np.zeros(len(used))
     slopes[used] = lsq_linear(root.T, reduced, bounds, method="bvls").x
     return slopes, float(shares @ (target - scores @ slopes))
@@ -107,6 +109,6 @@ def additive_model(
     return Model(
         version=FORMAT_VERSION,
         kind=kind,
-        features=[features[index] for index in used],
+        features=[features[index] for index in used.tolist()],
         **{name: rounded(values).tolist() for name, values in arrays.items()},
     )
