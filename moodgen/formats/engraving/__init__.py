@@ -1,0 +1,1 @@
+"""From a score to readable MusicXML: staves, rhythm, marks and the document."""

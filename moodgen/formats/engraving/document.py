@@ -1,0 +1,196 @@
+"""The MusicXML document: a list of parts, then each part bar by bar."""
+
+import math
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from moodgen.core.instruments import drum_pitches, instrument_for
+from moodgen.core.metre import STEPS_PER_BEAT
+from moodgen.core.notes import FIRST_KIT
+from moodgen.core.score import Score
+from moodgen.formats.engraving import marks
+from moodgen.formats.engraving.elements import (
+    Voice,
+    add,
+    add_all,
+    add_chord,
+    add_clef,
+    add_direction,
+    add_rest,
+    add_tempo,
+    place_of,
+    sound_id,
+)
+from moodgen.formats.engraving.pitches import PERCUSSION, TREBLE, is_unpitched
+from moodgen.formats.engraving.players import Player, Staff, players
+from moodgen.formats.engraving.rhythm import Written, bar_symbols, beams
+from moodgen.formats.labels import plain_title, signature_sharps
+
+_VOICES_PER_STAFF = 4
+_KIT_CHANNEL = 10
+
+
+def document(score: Score) -> Element:
+    """The <score-partwise> element, at concert pitch."""
+    root = Element("score-partwise", version="3.1")
+    add_all(root, "work", {"work-title": plain_title(score.title)})
+    identification = add(root, "identification")
+    add(identification, "creator", "moodgen", type="composer")
+    add_all(identification, "encoding", {"software": "moodgen"})
+    part_list = add(root, "part-list")
+    n_bars = len(score.bar_times_s)
+    silence = Player([], [Staff([[]] * n_bars, [TREBLE] * n_bars)])
+    for number, player in enumerate(players(score) or [silence], 1):
+        part_id = f"P{number}"
+        _add_score_part(part_list, player, part_id, number)
+        part = add(root, "part", id=part_id)
+        measures = [add(part, "measure", number=bar + 1) for bar in range(n_bars)]
+        if score.loop:
+            _add_barline(measures[0], "left", "heavy-light", repeat="forward")
+        _add_attributes(measures, score, player)
+        if number == 1:
+            _add_system_marks(measures, score)
+        _add_player_marks(measures, score, player)
+        _add_music(measures, score, player, part_id)
+        for section in score.sections:
+            if 0 < section.first_bar < n_bars:
+                _add_barline(measures[section.first_bar - 1], "right", "light-light")
+        _add_barline(measures[-1], "right", "light-heavy", repeat="backward" * score.loop)
+    return root
+
+
+def _name(program: int) -> str:
+    return instrument_for(program).name.replace("_", " ").title().replace("Fm ", "FM ")
+
+
+def _add_score_part(part_list: Element, player: Player, part_id: str, number: int) -> None:
+    names = list(dict.fromkeys(_name(note.program) for note in player.notes))
+    short_names = [" ".join(w if len(w) < 7 else w[:5] + "." for w in n.split()) for n in names]
+    fields: dict[str, object] = {
+        "part-name": "\n".join(names),
+        "part-abbreviation": "\n".join(short_names),
+    }
+    score_part = add_all(part_list, "score-part", fields, id=part_id)
+    sounds = {sound_id(part_id, note): note for note in player.notes}
+    drum_names = {pitch: name.replace("_", " ").title() for name, pitch in drum_pitches().items()}
+    for sound, note in sounds.items():
+        name = drum_names.get(note.pitch) if note.program >= FIRST_KIT else None
+        add_all(
+            score_part,
+            "score-instrument",
+            {"instrument-name": name or _name(note.program)},
+            id=sound,
+        )
+    for sound, note in sounds.items():
+        channel = (number - 1) % 15 + 1
+        midi: dict[str, object] = {
+            "midi-channel": channel + (channel >= _KIT_CHANNEL),
+            "midi-program": note.program % FIRST_KIT + 1,
+        }
+        if is_unpitched(instrument_for(note.program)):
+            midi["midi-unpitched"] = note.pitch + 1
+        if note.program >= FIRST_KIT:
+            midi["midi-channel"] = _KIT_CHANNEL
+        add_all(score_part, "midi-instrument", midi, id=sound)
+
+
+def _add_barline(measure: Element, side: str, style: str, *, repeat: str = "") -> None:
+    barline = add_all(measure, "barline", {"bar-style": style}, location=side)
+    if repeat:
+        add(barline, "repeat", direction=repeat)
+
+
+def _add_attributes(measures: list[Element], score: Score, player: Player) -> None:
+    keys = {} if player.staves[0].clefs[0] == PERCUSSION else {key.bar: key for key in score.keys}
+    for bar, measure in enumerate(measures):
+        attributes = Element("attributes")
+        if bar == 0:
+            add(attributes, "divisions", STEPS_PER_BEAT)
+        if key := keys.get(bar):
+            mode = "minor" if key.minor else "major"
+            add_all(attributes, "key", {"fifths": signature_sharps(key), "mode": mode})
+        if bar == 0:
+            metre = score.metre
+            add_all(attributes, "time", {"beats": metre.numerator, "beat-type": metre.denominator})
+            add(attributes, "staves", len(player.staves))
+        for number, staff in enumerate(player.staves, 1):
+            if bar == 0 or staff.clefs[bar] != staff.clefs[bar - 1]:
+                add_clef(attributes, staff.clefs[bar], number)
+        if len(attributes):
+            measure.append(attributes)
+
+
+def _add_system_marks(measures: list[Element], score: Score) -> None:
+    for section in score.sections if len(score.sections) > 1 else ():
+        if section.first_bar < len(measures):
+            add(add_direction(measures[section.first_bar]), "rehearsal", section.name)
+    tempi = marks.tempo_marks(score)
+    for bar, tempo_bpm in tempi.items():
+        add_tempo(measures[bar], tempo_bpm, score.metre)
+    if step := marks.ritardando_step(score, tempi[max(tempi)]):
+        bar, offset = divmod(step, score.metre.steps)
+        add(add_direction(measures[bar], offset=offset), "words", "rit.", font_style="italic")
+
+
+def _add_player_marks(measures: list[Element], score: Score, player: Player) -> None:
+    """Dynamics, and the name of each instrument as it enters on a shared staff."""
+    for step, name in marks.dynamics(score, player.notes).items():
+        bar, offset = divmod(step, score.metre.steps)
+        add(add(add_direction(measures[bar], placement="below", offset=offset), "dynamics"), name)
+    if len({note.program for note in player.notes}) > 1:
+        program = None
+        for note in player.notes:
+            if note.program != program:
+                program = note.program
+                bar, offset = divmod(note.start, score.metre.steps)
+                add(add_direction(measures[bar], offset=offset), "words", _name(program))
+
+
+def _add_music(measures: list[Element], score: Score, player: Player, part_id: str) -> None:
+    metre = score.metre
+    last_step = round(score.notes.onset_beats.max(initial=0) * STEPS_PER_BEAT)
+    held = [note.end for note in player.notes if note.end - max(note.start, last_step - 1) > 1]
+    fermata_from = math.inf if score.loop else max(held, default=math.inf)
+    signatures = {key.bar: signature_sharps(key) for key in score.keys}
+    sharps = 0
+    for bar, measure in enumerate(measures):
+        sharps = signatures.get(bar, sharps)
+        for index, staff in enumerate(player.staves):
+            lines = staff.bars[bar] or [[]]
+            accidentals = set(_with_accidentals(lines, bar * metre.steps, sharps))
+            for rank, line in enumerate(lines):
+                if index or rank:
+                    add_all(measure, "backup", {"duration": metre.steps})
+                stem = "down" if rank else "up"
+                voice = Voice(
+                    part_id,
+                    staff=index + 1,
+                    number=index * _VOICES_PER_STAFF + rank + 1,
+                    stem=stem if len(lines) > 1 or staff.clefs[bar] == PERCUSSION else None,
+                    fermata_from=math.inf if rank else fermata_from,
+                )
+                if not line:
+                    add_rest(measure, metre.steps, voice, whole_bar=True)
+                    continue
+                symbols = bar_symbols(line, bar, metre)
+                for symbol, states in zip(symbols, beams(symbols, metre), strict=True):
+                    if symbol.notes:
+                        add_chord(measure, symbol, voice, beams=states, accidentals=accidentals)
+                    else:
+                        add_rest(measure, symbol.end - symbol.start, voice, whole_bar=False)
+
+
+def _with_accidentals(
+    lines: list[list[Written]], first_step: int, sharps: int
+) -> Iterator[Written]:
+    """The notes of one staff's bar that differ from the signature or from an earlier accidental."""
+    in_force: dict[tuple[str, int], int | None] = {}
+    for note in sorted(note for line in lines for note in line):
+        if is_unpitched(instrument_for(note.program)):
+            continue
+        place = place_of(note)
+        signed = (sharps - "FCGDAEB".index(place.letter) + 6) // 7
+        if place.sharps != in_force.get(place[:2], signed):
+            # An accidental that is tied over the barline holds for that note alone.
+            in_force[place[:2]] = place.sharps if note.start >= first_step else None
+            yield note

@@ -1,0 +1,188 @@
+"""Who plays each note, on which staff, and in which voice."""
+
+import bisect
+import itertools
+import statistics
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from moodgen.core.instruments import Instrument, instrument_for
+from moodgen.core.metre import STEPS_PER_BEAT, Metre
+from moodgen.core.notes import ROLES
+from moodgen.core.score import Score
+from moodgen.formats.engraving.pitches import (
+    BASS,
+    TREBLE,
+    Clef,
+    choose_clefs,
+    clefs_of,
+    is_unpitched,
+    spell,
+)
+from moodgen.formats.engraving.rhythm import Written
+from moodgen.formats.labels import signature_sharps
+
+_Key = TypeVar("_Key", bound=Hashable)
+
+_HARMONY, _FIGURE, _BASS = map(ROLES.index, ("harmony", "figure", "bass"))
+_MIDDLE_C = 60
+_STACCATO_SHARE = 0.55
+
+
+class Staff(NamedTuple):
+    bars: list[list[list[Written]]]
+    """For each bar, its voices from the top down; for each voice, the notes that sound in it."""
+    clefs: list[Clef]
+
+
+class Player(NamedTuple):
+    """One part of the score: a keyboard or harp, or instruments that take turns in a role."""
+
+    notes: list[Written]
+    staves: list[Staff]
+
+
+def players(score: Score) -> list[Player]:
+    """The parts from the top of the page down, by role."""
+    n_bars = len(score.bar_times_s)
+    found = []
+    lanes: list[list[Written]] = []
+    for program, notes in _grouped(_written(score), lambda note: note.program).items():
+        by_role = _grouped(notes, lambda note: note.part)
+        if _has_two_hands(instrument_for(program)):
+            hands = _hands(notes, score.metre)
+            if all(hands) or len(by_role) > 1:
+                staves = [
+                    _staff(hand, [clefs] * n_bars, score.metre)
+                    for hand, clefs in zip(hands, ((TREBLE, BASS), (BASS, TREBLE)), strict=True)
+                ]
+                found.append(Player(notes, staves))
+                continue
+        for line in by_role.values():
+            lane = next((lane for lane in lanes if _can_share(lane, line, score.metre)), None)
+            if lane is None:
+                lanes.append(line)
+            else:
+                lane += line
+    for lane in map(sorted, lanes):
+        # The instrument of a bar is the last to have entered by its end.
+        starts = [note.start // score.metre.steps for note in lane]
+        entered = (lane[max(0, bisect.bisect(starts, bar) - 1)] for bar in range(n_bars))
+        choices = [clefs_of(instrument_for(note.program)) for note in entered]
+        found.append(Player(lane, [_staff(lane, choices, score.metre)]))
+    return sorted(found, key=lambda player: min(note.part for note in player.notes))
+
+
+def _grouped(notes: Iterable[Written], key: Callable[[Written], _Key]) -> dict[_Key, list[Written]]:
+    groups = defaultdict(list)
+    for note in notes:
+        groups[key(note)].append(note)
+    return groups
+
+
+def _written(score: Score) -> list[Written]:
+    notes = score.notes
+    n_steps = (score.beat_times_s.size - 1) * STEPS_PER_BEAT
+    start = np.rint(notes.onset_beats * STEPS_PER_BEAT).clip(0, n_steps - 1)
+    end = np.rint((notes.onset_beats + notes.length_beats) * STEPS_PER_BEAT).clip(
+        start + 1, n_steps
+    )
+    beat_s = np.diff(score.beat_times_s)[(start // STEPS_PER_BEAT).astype(int)]
+    beats = (end - start) / STEPS_PER_BEAT
+    is_short = (notes.length_s <= _STACCATO_SHARE * beats * beat_s) & (beats <= 1.5)
+    chord_steps = [chord.beat * STEPS_PER_BEAT for chord in score.chords]
+    key_steps = [key.bar * score.metre.steps for key in score.keys]
+    written = []
+    for note, first, last, short in zip(notes, start, end, is_short, strict=True):
+        scale = score.chords[max(0, bisect.bisect(chord_steps, first) - 1)].scale_fifths
+        key = score.keys[max(0, bisect.bisect(key_steps, first) - 1)]
+        respelling = signature_sharps(key) - (key.tonic_fifths - 3 * key.minor)
+        fifths = spell(note.pitch, scale) + respelling
+        staccato = bool(short) and not is_unpitched(instrument_for(note.program))
+        written.append(
+            Written(
+                int(first),
+                int(last),
+                note.pitch,
+                fifths,
+                note.program,
+                note.part,
+                note.velocity,
+                staccato,
+            )
+        )
+    return sorted(written)
+
+
+def _has_two_hands(instrument: Instrument) -> bool:
+    keyboard = instrument.manner == "keys" and instrument.low < 48
+    return keyboard or instrument.name.endswith(("harp", "harpsichord", "clavinet", "organ"))
+
+
+def _hands(notes: list[Written], metre: Metre) -> tuple[list[Written], list[Written]]:
+    """The upper staff's notes and the lower's. An inner role goes bar by bar where it fits."""
+    upper: list[Written] = []
+    lower: list[Written] = []
+    for in_bar in _grouped(notes, lambda note: note.start // metre.steps).values():
+        by_role = _grouped(in_bar, lambda note: note.part)
+        for part, line in by_role.items():
+            pitches = [note.pitch for note in line]
+            if part not in (_HARMONY, _FIGURE):
+                (lower if part >= _BASS else upper).extend(line)
+            elif len(by_role) == 1 and min(pitches) < 53 and max(pitches) > 67:
+                upper += (note for note in line if note.pitch >= _MIDDLE_C)
+                lower += (note for note in line if note.pitch < _MIDDLE_C)
+            else:
+                # It leans away from the busier hand.
+                above = sum(other < part for other in by_role)
+                below = len(by_role) - 1 - above
+                split = _MIDDLE_C + 4 * (above - below) + (5 if part == _FIGURE and above else 0)
+                (upper if statistics.fmean(pitches) >= split else lower).extend(line)
+    return upper, lower
+
+
+def _bars_of(note: Written, metre: Metre) -> range:
+    return range(note.start // metre.steps, (note.end - 1) // metre.steps + 1)
+
+
+def _can_share(lane: list[Written], line: list[Written], metre: Metre) -> bool:
+    """Whether they are one role, both pitched or both not, and never in the same bar."""
+    kinds = {(n.part, is_unpitched(instrument_for(n.program))) for n in (lane[0], line[0])}
+    if len(kinds) > 1:
+        return False
+    taken = {bar for note in lane for bar in _bars_of(note, metre)}
+    return not any(bar in taken for note in line for bar in _bars_of(note, metre))
+
+
+def _staff(notes: list[Written], choices: list[tuple[Clef, ...]], metre: Metre) -> Staff:
+    bars: list[list[list[Written]]] = [[] for _ in choices]
+    for _, line in sorted(_grouped(notes, lambda note: note.part).items()):
+        in_bars = defaultdict(list)
+        for note in _trimmed(line, metre):
+            for bar in _bars_of(note, metre):
+                in_bars[bar].append(note)
+        for bar, voice in in_bars.items():
+            bars[bar].append(voice)
+    pitches = [[note.pitch for voice in voices for note in voice] for voices in bars]
+    return Staff(bars, choose_clefs(pitches, choices))
+
+
+def _trimmed(line: list[Written], metre: Metre) -> list[Written]:
+    """A role's notes, each ending by the next: only harmony holds a note while others move.
+
+    A stroke on a drum has no length, so it is written to the next stroke or pulse.
+    """
+    if line[0].part == _HARMONY:
+        return line
+    starts = sorted({note.start for note in line})
+    following = dict(itertools.pairwise(starts))
+    trimmed = []
+    for note in line:
+        end = note.end
+        if is_unpitched(instrument_for(note.program)):
+            end = (note.start // metre.pulse_steps + 1) * metre.pulse_steps
+        trimmed.append(note._replace(end=min(end, following.get(note.start, end))))
+    return trimmed
