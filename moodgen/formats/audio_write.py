@@ -154,10 +154,10 @@ def _coded(draft: Path, job: _Job) -> Iterator[Callable[[Samples], object]]:
     comments = {}
     if job.loop and codec.container != "MP3":
         comments = loop_tags.loop_comments(opus_frames or job.n_frames)
-    # libsndfile never flushes Opus's look-ahead, which would silence the end and make a loop click.
-    # So the encoder is also given what follows the end, and the stream is cut to length afterwards.
+    # libsndfile loses the end of Opus if its look-ahead spills into another packet, and a loop
+    # would click. So the last packet is filled with what follows, and cut to length afterwards.
     n_ahead, n_packet = (round(span_s * job.sample_rate) for span_s in _OPUS_SPANS_S)
-    sequel = np.zeros((n_ahead + -(job.n_frames + n_ahead) % n_packet, 2), np.float32)
+    sequel = np.zeros((-(job.n_frames + n_ahead) % n_packet, 2), np.float32)
 
     def put(block: Samples) -> None:
         if job.loop and file.frames < len(sequel):
