@@ -33,7 +33,7 @@ _FIELDS = {
     NOTE_OFF: ("note_off", "note", "velocity"),
     NOTE_ON: ("note_on", "note", "velocity"),
     CONTROL: ("control_change", "control", "value"),
-    PROGRAM: ("program_change", "program"),
+    PROGRAM: ("program_change", "program", ""),
 }
 _CLOCKS_PER_STEP = 6
 _ROWS_AT_ONCE = 4096
@@ -124,9 +124,15 @@ def _role_track(role: str, events: Events, end_tick: int) -> Iterator[Message | 
     yield MetaMessage("track_name", name=role)
     now = 0
     for start in range(0, len(events), _ROWS_AT_ONCE):
-        for tick, status, *data in events[start : start + _ROWS_AT_ONCE].tolist():
-            kind, *fields = _FIELDS[status & 0xF0]
-            values = dict(zip(fields, data, strict=False))
-            yield Message(kind, skip_checks=True, time=tick - now, channel=status & 15, **values)
+        for tick, status, first, second in events[start : start + _ROWS_AT_ONCE].tolist():
+            kind, first_name, second_name = _FIELDS[status & 0xF0]
+            # As mido's own `from_bytes` does, at a third of the cost of the constructor.
+            message = Message.__new__(Message)
+            fields = vars(message)
+            fields.update(type=kind, time=tick - now, channel=status & 0x0F)
+            fields[first_name] = first
+            if second_name:
+                fields[second_name] = second
+            yield message
             now = tick
     yield MetaMessage("end_of_track", time=end_tick - now)
