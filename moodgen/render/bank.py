@@ -1,0 +1,146 @@
+"""A sound bank, checked and ready to record single notes."""
+
+import contextlib
+import hashlib
+import os
+import threading
+import weakref
+from collections.abc import Iterable
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from moodgen.core.arrays import Samples
+from moodgen.core.errors import MoodgenError
+from moodgen.core.instruments import instruments
+from moodgen.core.notes import FIRST_KIT
+from moodgen.core.shipped import SOUND_BANK
+from moodgen.render.library import FAILED, Synth, fluidsynth
+from moodgen.render.soundfont import KIT_BANK, read_layout, unusable, write_decoded
+from moodgen.render.store import FORMAT, SEGMENT, Store, cache_folder
+
+_MOST_LOADED_PRESETS = 64
+
+
+class Bank:
+    """Open one with `checked_bank`. It may be shared between threads."""
+
+    def __init__(self, path: Path, folder: Path) -> None:
+        self.path = path
+        self.store = Store(folder)
+        self._version = _version(path)
+        self._layout = read_layout(path)
+        self._compressed = self._layout.compressed
+        self.programs = self._layout.programs
+        facts = (FORMAT, fluidsynth().fluid_version_str(), path, self._version)
+        self.name = f"moodgen-{hashlib.blake2b(ascii(facts).encode(), digest_size=8).hexdigest()}"
+        """Begins the name of everything in the cache that was made from this bank."""
+        self._lock = threading.Lock()
+        # It never plays: a preset's samples stay in memory while one of its channels selects it.
+        self._holder = Synth({"dynamic-sample-loading": 1, "midi-channels": _MOST_LOADED_PRESETS})
+        weakref.finalize(self, self._holder.close).atexit = False
+        self._channels: dict[int, int] = {}
+        self._fonts: dict[Path, int] = {}
+        self._font()
+
+    def check_programs(self, programs: Iterable[int]) -> None:
+        """Refuse programs that the bank lacks, where FluidSynth would play a piano."""
+        if missing := set(programs) - self.programs:
+            names = {each.program: each.name for each in instruments().values()}
+            listed = ", ".join(names.get(each, f"program {each}") for each in sorted(missing))
+            raise MoodgenError(
+                f"the sound bank {self.path} has no {listed}; "
+                "choose other instruments, or a full General MIDI bank as the soundfont"
+            )
+
+    def record(
+        self,
+        program: int,
+        pitch: int,
+        velocity: int,
+        *,
+        sample_rate: int,
+        n_frames: int,
+        release_frame: int | None = None,
+    ) -> Samples:
+        """One note as (2, frames), cut at the end of the segment in which it falls silent.
+
+        Frames are multiples of `SEGMENT`. Each note gets a new synthesiser, which is cheap, and
+        is the only way to be sure that it owes nothing to the notes before it.
+        """
+        library = fluidsynth()
+        out = np.empty((2, n_frames), np.float32)
+        left, right = (row.ctypes.data for row in out)
+        settings = {"sample-rate": float(sample_rate), "gain": 1.0}
+        with self._lock, contextlib.closing(Synth(settings)) as synth:
+            library.fluid_synth_start(
+                synth.pointer, 0, self._preset(program), 0, 0, pitch, velocity
+            )
+            for at in range(0, n_frames, SEGMENT):
+                if at == release_frame:
+                    library.fluid_synth_stop(synth.pointer, 0)
+                library.fluid_synth_write_float(synth.pointer, SEGMENT, left, at, 1, right, at, 1)
+                if not library.fluid_synth_get_active_voice_count(synth.pointer):
+                    return out[:, : at + SEGMENT]
+        return out
+
+    def _preset(self, program: int) -> int:
+        library, holder = fluidsynth(), self._holder.pointer
+        if (channel := self._channels.pop(program, None)) is None:
+            font = self._font()
+            if len(self._channels) == _MOST_LOADED_PRESETS:
+                del self._channels[next(iter(self._channels))]
+            channel = min(set(range(_MOST_LOADED_PRESETS)) - set(self._channels.values()))
+            midi_bank = KIT_BANK if program >= FIRST_KIT else 0
+            number = program % FIRST_KIT
+            if library.fluid_synth_program_select(holder, channel, font, midi_bank, number):
+                raise unusable(self.path, f"FluidSynth cannot load its program {program}")
+        self._channels[program] = channel
+        return int(library.fluid_synth_get_channel_preset(holder, channel))
+
+    def _font(self) -> int:
+        """FluidSynth reads the file again for each new preset, so it is checked again each time."""
+        if _version(self.path) != self._version:
+            raise unusable(self.path, "it was changed while in use")
+        playable = self.path
+        if self._compressed:
+            write = partial(write_decoded, self.path, self._layout)
+            playable = self.store.large_file(f"{self.name}.sf2", write)
+        if playable not in self._fonts:
+            font = fluidsynth().fluid_synth_sfload(self._holder.pointer, os.fsencode(playable), 0)
+            if font == FAILED:
+                raise unusable(self.path, "it is damaged")
+            self._fonts[playable] = font
+        return self._fonts[playable]
+
+
+def checked_bank(
+    soundfont: str | os.PathLike[str] | None = None, programs: Iterable[int] = ()
+) -> Bank:
+    """The bank at this path, or the shipped one, once it is known to be able to play `programs`.
+
+    The first use of an SF3 file decodes it, which takes a few seconds.
+    """
+    if not isinstance(soundfont, str | os.PathLike | None):
+        raise MoodgenError(f"soundfont is {soundfont!r}; it must be the path of a .sf2 or .sf3")
+    fluidsynth()
+    path = SOUND_BANK if soundfont is None else Path(soundfont).expanduser()
+    try:
+        bank = _opened(path.resolve(), _version(path), cache_folder())
+    except OSError as error:
+        raise unusable(path, str(error.strerror).lower()) from None
+    bank.check_programs(programs)
+    return bank
+
+
+@lru_cache(maxsize=4)
+def _opened(path: Path, version: tuple[int, int], folder: Path) -> Bank:
+    return Bank(path, folder)
+
+
+def _version(path: Path) -> tuple[int, int]:
+    if not path.is_file():
+        raise unusable(path, "it is not a file" if path.exists() else "it does not exist")
+    status = path.stat()
+    return status.st_size, status.st_mtime_ns

@@ -1,0 +1,43 @@
+"""The gain curves and the interpolating filter that the renderer's stages share."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from moodgen.core.arrays import FloatArray, Samples
+
+STEP = 64
+"""Frames between the points of a gain curve. Blocks are a whole number of steps."""
+
+_KAISER_BETA = 5.0
+
+
+def db_to_gain(db: float) -> float:
+    return float(10 ** (db / 20))
+
+
+def ramps(points: FloatArray, step: int) -> Samples:
+    """Straight lines through points that are `step` frames apart, up to the last point."""
+    single = points.astype(np.float32)
+    lines = (single[1:] - single[:-1])[:, None] * _ramp(step)
+    lines += single[:-1, None]
+    return lines.ravel()
+
+
+@lru_cache(maxsize=32)
+def fade_in(n_frames: int) -> Samples:
+    """A raised cosine from 0 to 1. It and its reverse sum to 1."""
+    return np.sin(np.pi / 2 * (_ramp(n_frames) + 0.5 / max(n_frames, 1))) ** 2
+
+
+@lru_cache(maxsize=32)
+def interpolator(n_phases: int, n_taps: int) -> Samples:
+    """Windowed sincs, (phases, taps). Row p finds what lies p ÷ phases after tap taps ÷ 2 − 1."""
+    distance = np.arange(n_taps) - (n_taps // 2 - 1) - np.arange(n_phases)[:, None] / n_phases
+    taps = np.sinc(distance) * np.i0(_KAISER_BETA * np.sqrt(1 - (2 * distance / n_taps) ** 2))
+    return np.asarray(taps / taps.sum(axis=1, keepdims=True), np.float32)
+
+
+@lru_cache(maxsize=32)
+def _ramp(n_frames: int) -> Samples:
+    return np.arange(n_frames, dtype=np.float32) / np.float32(n_frames)

@@ -1,0 +1,93 @@
+"""The FluidSynth library, and the few of its functions that record single notes.
+
+It is bound here because pyfluidsynth has no float output, starts a subprocess to find the
+library, and prints when imported under CI.
+"""
+
+import ctypes
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from ctypes import c_char_p, c_double, c_int, c_void_p
+from functools import cache
+
+from moodgen.core.errors import MoodgenError
+
+FAILED = -1
+
+_LOG_LEVELS = 5
+_SIGNATURES: dict[str, tuple[type | None, ...]] = {
+    "fluid_version_str": (c_char_p,),
+    "fluid_set_log_function": (c_void_p, c_int, c_void_p, c_void_p),
+    "new_fluid_settings": (c_void_p,),
+    "delete_fluid_settings": (None, c_void_p),
+    "fluid_settings_setint": (c_int, c_void_p, c_char_p, c_int),
+    "fluid_settings_setnum": (c_int, c_void_p, c_char_p, c_double),
+    "new_fluid_synth": (c_void_p, c_void_p),
+    "delete_fluid_synth": (None, c_void_p),
+    "fluid_synth_sfload": (c_int, c_void_p, c_char_p, c_int),
+    "fluid_synth_program_select": (c_int, c_void_p, c_int, c_int, c_int, c_int),
+    "fluid_synth_get_channel_preset": (c_void_p, c_void_p, c_int),
+    "fluid_synth_start": (c_int, c_void_p, c_int, c_void_p, c_int, c_int, c_int, c_int),
+    "fluid_synth_stop": (c_int, c_void_p, c_int),
+    "fluid_synth_get_active_voice_count": (c_int, c_void_p),
+    "fluid_synth_write_float": (c_int, c_void_p, c_int, *(c_void_p, c_int, c_int) * 2),
+}
+
+
+@cache
+def fluidsynth() -> ctypes.CDLL:
+    """The library, with its log silenced."""
+    for name in _library_names():
+        try:
+            library = ctypes.CDLL(name)
+            for function, (result, *arguments) in _SIGNATURES.items():
+                getattr(library, function).restype = result
+                getattr(library, function).argtypes = arguments
+        except (OSError, AttributeError):
+            continue
+        for level in range(_LOG_LEVELS):
+            library.fluid_set_log_function(level, None, None)
+        return library
+    raise MoodgenError(
+        "audio needs the FluidSynth library, which was not found (MIDI works without it); "
+        "install it with `sudo apt install libfluidsynth3` on Debian or Ubuntu, "
+        "`brew install fluid-synth` on macOS, or `choco install fluidsynth` on Windows"
+    )
+
+
+def _library_names() -> Iterator[str]:
+    """The usual names first, because a search takes longer than rendering a clip."""
+    if sys.platform == "win32":
+        folders = [*os.get_exec_path(), r"C:\tools\fluidsynth\bin"]
+        for name in ("libfluidsynth-3.dll", "fluidsynth-3.dll"):
+            if found := shutil.which(name, os.F_OK, os.pathsep.join(folders)):
+                yield found
+    elif sys.platform == "darwin":
+        for prefix in (os.environ.get("HOMEBREW_PREFIX", "/opt/homebrew"), "/usr/local"):
+            yield f"{prefix}/lib/libfluidsynth.dylib"
+    else:
+        yield "libfluidsynth.so.3"
+    from ctypes.util import find_library
+
+    if found := find_library("fluidsynth"):
+        yield found
+
+
+class Synth:
+    """A synthesiser without effects, to be closed after use."""
+
+    def __init__(self, settings: dict[str, int | float]) -> None:
+        library = fluidsynth()
+        self._settings = library.new_fluid_settings()
+        plain = {"reverb.active": 0, "chorus.active": 0, "lock-memory": 0, "polyphony": 32}
+        for name, value in (plain | settings).items():
+            whole = isinstance(value, int)
+            setter = library.fluid_settings_setint if whole else library.fluid_settings_setnum
+            setter(self._settings, f"synth.{name}".encode(), value)
+        self.pointer: int = library.new_fluid_synth(self._settings)
+
+    def close(self) -> None:
+        fluidsynth().delete_fluid_synth(self.pointer)
+        fluidsynth().delete_fluid_settings(self._settings)

@@ -1,0 +1,167 @@
+"""What the mixer must know of a preset, found by measuring it once: its level and its release."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from moodgen.core.arrays import FloatArray, Samples
+from moodgen.core.instruments import Instrument, instruments
+from moodgen.core.notes import FIRST_KIT
+from moodgen.render.bank import Bank
+from moodgen.render.curves import db_to_gain, fade_in
+from moodgen.render.loudness import LoudnessMeter
+from moodgen.render.store import SEGMENT
+
+LINE_LUFS = -23.0
+"""The loudness of a mid-register line at `LINE_VELOCITY`, on any preset."""
+LINE_VELOCITY = 80
+BAND_VELOCITIES = (16, 32, 48, 64, 80, 96, 112, 127)
+"""Notes are recorded at these velocities, and scaled to those between."""
+LONGEST_RING_S = 8.0
+
+_RATE = 44_100
+_OCTAVES = 11
+_LINE = (-7, 0, 4, -3, 2, 7, -5, 5)
+"""Semitones from the middle of the instrument's range."""
+_LINE_STEP_S = 0.5
+_BEAT = ((36, 42), (42,), (38, 42), (42,)) * 2
+"""Kick, snare and hi-hat, in eighth notes."""
+_HOP = 256
+_GONE_DB = 54.0
+"""How far a released note falls before it is faded out."""
+_SHORTEST_RING_S = 0.03
+_SPEAKING_S = 0.04
+"""How long a slow preset may take to reach half its level."""
+_SLUR_S = 0.012
+
+
+class Release(NamedTuple):
+    db_per_s: float
+    """How much faster a note dies once it is let go."""
+    ring_s: float
+    """How long it can then be heard."""
+
+
+class Preset(NamedTuple):
+    gains: list[float]
+    """What brings each velocity band's notes to `LINE_LUFS`."""
+    releases: list[Release]
+    """By octave."""
+    sustains: bool
+
+
+class Entry(NamedTuple):
+    """How a slow note comes in on time: its first frames are dropped, and the next faded in."""
+
+    skip_frames: int
+    fade_frames: int
+
+
+@lru_cache(maxsize=512)
+def measured_preset(bank: Bank, program: int) -> Preset:
+    name, n_bands = f"{bank.name}-{program}.preset", len(BAND_VELOCITIES)
+    instrument = _instrument(program)
+    if stored := bank.store.load(name, SEGMENT):
+        row = stored[0]
+    else:
+        row = np.zeros((1, SEGMENT), np.float32)
+        releases = _releases(bank, instrument)
+        gains = [_line_gain(bank, instrument, velocity, releases) for velocity in BAND_VELOCITIES]
+        row[0, : n_bands + 2 * _OCTAVES] = [*gains, *np.ravel(releases)]
+        bank.store.save(name, row, whole=True)
+    pairs = row[0, n_bands : n_bands + 2 * _OCTAVES].reshape(-1, 2).tolist()
+    return Preset(row[0, :n_bands].tolist(), [Release(*p) for p in pairs], instrument.sustains)
+
+
+def entries(opening: Samples, sample_rate: int) -> tuple[Entry, Entry]:
+    """The entries of a sustaining note, detached and slurred, from about its first second."""
+    hop = sample_rate // 200
+    power = _hop_powers(opening, hop)
+    # Four hops span a cycle of the lowest notes.
+    power = power[:-3] + power[1:-2] + power[2:-1] + power[3:]
+    half, full = ((int(np.argmax(power >= share * power.max())) + 2) * hop for share in (0.25, 0.4))
+    speaking = round(_SPEAKING_S * sample_rate)
+    skip = max(half - speaking, 0)
+    return Entry(skip, min(4 * skip, speaking)), Entry(full, round(_SLUR_S * sample_rate))
+
+
+@lru_cache(maxsize=64)
+def release_curve(release: Release, sample_rate: int) -> Samples:
+    """The gain of a note from the moment it is let go, down to exactly nothing."""
+    frames = np.arange(round(release.ring_s * sample_rate), dtype=np.float32)
+    curve = np.exp(frames * np.float32(-release.db_per_s / 20 * np.log(10) / sample_rate))
+    closing = len(curve) // 4
+    curve[-closing:] *= fade_in(closing)[::-1]
+    return np.asarray(curve)
+
+
+def _instrument(program: int) -> Instrument:
+    unnamed = Instrument("", program, 36, 84, "kit" if program >= FIRST_KIT else "struck")
+    return next((each for each in instruments().values() if each.program == program), unnamed)
+
+
+def _hop_powers(sound: Samples, hop: int) -> FloatArray:
+    hops = sound[:, : sound.shape[1] // hop * hop].reshape(len(sound), -1, hop)
+    return np.asarray(np.square(hops).sum(axis=2).sum(axis=0), np.float64)
+
+
+def _releases(bank: Bank, instrument: Instrument) -> list[Release]:
+    if instrument.manner == "kit":
+        return [Release(0.0, LONGEST_RING_S)] * _OCTAVES
+    pitches = np.clip(12 * np.arange(_OCTAVES) + 6, instrument.low, instrument.high).tolist()
+    found = {pitch: _release(bank, instrument.program, pitch) for pitch in set(pitches)}
+    return [found[pitch] for pitch in pitches]
+
+
+def _release(bank: Bank, program: int, pitch: int) -> Release:
+    """Compare a note that is let go with one that is held. A SoundFont's release is even in dB."""
+    let_go = 3 * SEGMENT
+
+    def powers(n_frames: int, release_frame: int | None) -> FloatArray:
+        note = (program, pitch, LINE_VELOCITY)
+        sound = bank.record(
+            *note, sample_rate=_RATE, n_frames=n_frames, release_frame=release_frame
+        )
+        return _hop_powers(sound, _HOP) + 1e-20
+
+    released = powers(int(LONGEST_RING_S * _RATE) // SEGMENT * SEGMENT, let_go)
+    first = let_go // _HOP
+    audible = np.flatnonzero(released[first:] > released.max() * 10 ** (-_GONE_DB / 10))
+    held = powers(len(released) * _HOP, None)
+    if not audible.size or len(held) < len(released):
+        return Release(0.0, len(held) * _HOP / _RATE * 1.5)
+    span = slice(first, first + audible[-1] + 1)
+    times_s = (np.arange(audible[-1] + 1) + 0.5) * _HOP / _RATE
+    fall_db = 10 * np.log10(held[span] / released[span])
+    weights = times_s * np.sqrt(released[span])
+    db_per_s = max(float((weights * fall_db).sum() / (weights * times_s).sum()), 0.0)
+    # A short note is let go higher up its own decay, so the ring allows for the time held here.
+    ring_s = min(times_s[-1] + let_go / _RATE, _GONE_DB / max(db_per_s, 1.0))
+    ring_s = max(ring_s, _SHORTEST_RING_S)
+    return Release(min(db_per_s, _GONE_DB / _SHORTEST_RING_S), ring_s)
+
+
+def _line_gain(bank: Bank, instrument: Instrument, velocity: int, releases: list[Release]) -> float:
+    """Play a line, or on a kit a beat, as the mixer would, and meter it."""
+    kit = instrument.manner == "kit"
+    middle = (instrument.low + instrument.high) // 2
+    chords = _BEAT if kit else [(middle + interval,) for interval in _LINE]
+    step = round(_LINE_STEP_S * _RATE / (2 if kit else 1))
+    n_frames = 12 * SEGMENT
+    line = np.zeros((2, len(chords) * step + 2 * n_frames), np.float32)
+    for index, chord in enumerate(chords):
+        for pitch in chord:
+            sound = bank.record(
+                instrument.program, pitch, velocity, sample_rate=_RATE, n_frames=n_frames
+            )
+            if instrument.sustains:
+                sound = sound[:, entries(sound, _RATE)[0].skip_frames :]
+            curve = release_curve(releases[pitch // 12], _RATE)
+            shape = np.concatenate([np.ones(step, np.float32), curve])[: sound.shape[1]]
+            line[:, index * step :][:, : len(shape)] += sound[:, : len(shape)] * shape
+    # Soft notes would otherwise fall under the meter's gate.
+    scale = 1 / max(float(np.abs(line).max()), 1e-6)
+    meter = LoudnessMeter(_RATE)
+    meter.add(line[:, : len(chords) * step].T * scale)
+    return scale * db_to_gain(LINE_LUFS - meter.lufs) if meter.lufs > -60 else 0.0

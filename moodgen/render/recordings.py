@@ -1,0 +1,117 @@
+"""The note cache: FluidSynth plays each note once, held, and the mixer reuses it.
+
+A longer recording of a note begins with exactly the samples of a shorter one. So it makes no
+difference to the music whether a note comes from memory, from disk or from the synthesiser.
+"""
+
+import math
+import threading
+from collections import OrderedDict
+from typing import NamedTuple
+
+import numpy as np
+
+from moodgen.core.arrays import Samples
+from moodgen.render.bank import Bank
+from moodgen.render.presets import Entry, entries, measured_preset
+from moodgen.render.store import SEGMENT
+
+MOST_BYTES = 256 << 20
+
+_OPENING_S = 1.0
+_GROWTH = 1.5
+"""Each length that is recorded is this much more than the one before."""
+_MONO_SIDE = 10 ** (-50 / 20)
+_SYNTH_RATES = range(44_100, 96_001)
+"""FluidSynth aliases below these rates, and refuses those above."""
+
+
+class Key(NamedTuple):
+    bank: Bank
+    sample_rate: int
+    program: int
+    pitch: int
+    velocity: int
+
+
+class Recording(NamedTuple):
+    samples: Samples
+    """(channels, frames); one channel stands for the same sound on both sides."""
+    whole: bool
+    """The note fell silent by itself, so there is no more of it."""
+    entries: tuple[Entry, Entry]
+    """Detached and slurred."""
+
+    def covers(self, n_frames: int) -> bool:
+        return self.whole or self.samples.shape[1] >= n_frames
+
+
+class NoteCache:
+    """The most recently used recordings, up to `most_bytes`. It may be shared between threads."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self.most_bytes = most_bytes
+        self.n_bytes = 0
+        self._recordings: OrderedDict[Key, Recording] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: Key, n_frames: int) -> Recording:
+        """At least the first `n_frames` of a note, or all of it."""
+        with self._lock:
+            if (found := self._recordings.get(key)) and found.covers(n_frames):
+                self._recordings.move_to_end(key)
+                return found
+        found = _fetch(key, n_frames)
+        with self._lock:
+            if shorter := self._recordings.pop(key, None):
+                self.n_bytes -= shorter.samples.nbytes
+            self._recordings[key] = found
+            self.n_bytes += found.samples.nbytes
+            while self.n_bytes > self.most_bytes:
+                self.n_bytes -= self._recordings.popitem(last=False)[1].samples.nbytes
+        return found
+
+
+NOTE_CACHE = NoteCache(MOST_BYTES)
+
+
+def _fetch(key: Key, at_least: int) -> Recording:
+    opening = n_frames = _whole_segments(_OPENING_S * key.sample_rate)
+    while n_frames < at_least:
+        n_frames = _whole_segments(_GROWTH * n_frames)
+    name = f"{key.bank.name}-{key.sample_rate}-{key.program}-{key.pitch}-{key.velocity}.note"
+    stored = key.bank.store.load(name, n_frames)
+    if stored and (stored[1] or stored[0].shape[1] == n_frames):
+        samples, whole = stored
+    else:
+        samples = _record(key, n_frames)
+        whole = samples.shape[1] < n_frames
+        left, right = samples[:, :opening]
+        if np.abs(left - right).max() <= _MONO_SIDE * np.abs(left).max():
+            samples = (samples[:1] + samples[1:]) / 2
+        elif samples.base is not None and samples.base.size > samples.size:
+            samples = samples.copy()
+        key.bank.store.save(name, samples, whole=whole)
+    samples.flags.writeable = False
+    if measured_preset(key.bank, key.program).sustains:
+        return Recording(samples, whole, entries(samples[:, :opening], key.sample_rate))
+    return Recording(samples, whole, (Entry(0, 0), Entry(0, 0)))
+
+
+def _record(key: Key, n_frames: int) -> Samples:
+    bank, sample_rate, program, pitch, velocity = key
+    if sample_rate in _SYNTH_RATES:
+        return bank.record(program, pitch, velocity, sample_rate=sample_rate, n_frames=n_frames)
+    import soxr
+
+    # An extra second keeps the resampler's edge, and its last transform, out of what is kept.
+    rate = _SYNTH_RATES.start
+    n_source = _whole_segments((n_frames / sample_rate + 1) * rate)
+    source = bank.record(program, pitch, velocity, sample_rate=rate, n_frames=n_source)
+    n_kept = min(n_frames, _whole_segments(source.shape[1] * sample_rate / rate))
+    padded = np.pad(source, ((0, 0), (0, n_source - source.shape[1])))
+    return np.ascontiguousarray(soxr.resample(padded.T, rate, sample_rate)[:n_kept].T)
+
+
+def _whole_segments(n_frames: float) -> int:
+    return math.ceil(n_frames / SEGMENT) * SEGMENT

@@ -1,0 +1,117 @@
+"""Notes in, mastered stereo out, a block at a time: mixer, reverb, tone and limiter."""
+
+import numpy as np
+
+from moodgen.core.arrays import Samples
+from moodgen.core.errors import MoodgenError
+from moodgen.core.notes import Note
+from moodgen.core.score import Mix
+from moodgen.render.bank import Bank
+from moodgen.render.curves import STEP
+from moodgen.render.limiter import Limiter
+from moodgen.render.mixer import Mixer
+from moodgen.render.reverb import Reverb
+from moodgen.render.tone import Tone
+
+_FULL_SCALE = 0.999
+
+
+class Renderer:
+    """Times are seconds from the first frame. Any length of block gives the same sound.
+
+    The limiter looks ahead, so notes and control points before `horizon_s` must be given
+    before each read. A note or release that comes late takes effect as soon as it can. Notes
+    with negative onsets, given before the first read, are joined part of the way through.
+    """
+
+    def __init__(
+        self, mix: Mix, *, sample_rate: int, bank: Bank, block_frames: int, stems: bool = False
+    ) -> None:
+        if block_frames <= 0 or block_frames % STEP:
+            raise MoodgenError(f"block_frames is {block_frames}; it must be a multiple of {STEP}")
+        self.frame = 0
+        """The first frame of the next block."""
+        self._sample_rate = sample_rate
+        self._block_frames = block_frames
+        self._roles = tuple(mix.channels)
+        self._reverbs = [
+            Reverb(
+                reverb_s=mix.reverb_s,
+                level_db=mix.reverb_db,
+                sample_rate=sample_rate,
+                block_frames=block_frames,
+            )
+            for _ in range(len(self._roles) if stems else 1)
+        ]
+        self._tone = Tone(sample_rate=sample_rate, n_rows=2 * len(self._reverbs))
+        self._limiter = Limiter(sample_rate=sample_rate, n_rows=2 * len(self._reverbs))
+        self._ahead = self._tone.delay_frames + self._limiter.delay_frames
+        most_frames = max(block_frames, self._ahead)
+        self._mixer = Mixer(mix, sample_rate=sample_rate, bank=bank, most_frames=most_frames)
+        self._buses = np.empty((len(self._reverbs), 3, most_frames), np.float32)
+
+    @property
+    def horizon_s(self) -> float:
+        """How far the next read looks: about 10 ms past the end of its block."""
+        return (self.frame + self._block_frames + self._ahead) / self._sample_rate
+
+    def add(self, note: Note) -> int:
+        """Play a note, whose length may be infinite. The result names it to `release`."""
+        return self._mixer.add(note)
+
+    def release(self, note_id: int, end_s: float) -> None:
+        """End a note at this time, unless it ends sooner."""
+        self._mixer.release(note_id, end_s)
+
+    def steer(self, at_s: float, gain_db: float, brightness: float) -> None:
+        """Move in a straight line from the point before to this one, and drop any after it.
+
+        With no points, the gain is 0 dB and the brightness 0.5, which leaves the sound as it is.
+        """
+        self._tone.steer(at_s, gain_db, brightness)
+
+    def read(self) -> Samples:
+        """The next block of the mix, (frames, 2)."""
+        stems = self._next_block()
+        return _interleaved(stems[0] if len(stems) == 1 else stems.sum(axis=0))
+
+    def read_stems(self) -> dict[str, Samples]:
+        """The next block of each of the mix's roles, from a renderer made with `stems`."""
+        stems = self._next_block()
+        if max(stems.max(), -stems.min()) > _FULL_SCALE:
+            _share_out_peaks(stems)
+        return dict(zip(self._roles, map(_interleaved, stems), strict=True))
+
+    def _next_block(self) -> Samples:
+        if not self.frame:
+            self._advance(self._ahead)
+        self.frame += self._block_frames
+        return self._advance(self._block_frames)
+
+    def _advance(self, n_frames: int) -> Samples:
+        """(stems, 2, frames), which lag the mixer by the look-ahead."""
+        buses = self._buses[:, :, :n_frames]
+        buses.fill(0)
+        outputs = {role: buses[index % len(buses)] for index, role in enumerate(self._roles)}
+        self._mixer.mix(outputs, n_frames)
+        for reverb, bus in zip(self._reverbs, buses, strict=True):
+            reverb.add(bus[2], bus[:2])
+        toned = self._tone.process(buses[:, :2].reshape(-1, n_frames))
+        return self._limiter.process(toned).reshape(-1, 2, n_frames)
+
+
+def _interleaved(sides: Samples) -> Samples:
+    block = np.empty((sides.shape[1], 2), np.float32)
+    block[:, 0], block[:, 1] = sides
+    return block
+
+
+def _share_out_peaks(stems: Samples) -> None:
+    """Where stems cancel, one can pass full scale though the mix does not.
+
+    Those samples are drawn towards the stems' mean, which leaves their sum as it was.
+    """
+    mean = stems.mean(axis=0)
+    apart = stems - mean
+    room = _FULL_SCALE - np.sign(apart) * mean
+    stems[:] = mean + apart * (room / np.maximum(np.abs(apart), room)).min(axis=0)

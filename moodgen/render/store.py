@@ -1,0 +1,147 @@
+"""The cache folder. All of it can be made again, so a missing or damaged file is only a miss."""
+
+import atexit
+import contextlib
+import os
+import struct
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moodgen.core.arrays import Samples
+from moodgen.core.errors import MoodgenError
+from moodgen.formats.saving import replacing
+
+FORMAT = 1
+"""Raise this with any change to how notes are recorded, measured or stored."""
+SEGMENT = 4096
+"""Stored rows are a whole number of segments long, each with its own checksum."""
+MOST_BYTES = 1 << 30
+"""The limit of each of the two folders, `notes` and `banks`."""
+
+_BYTES_BETWEEN_PRUNINGS = 32 << 20
+_HEADER = struct.Struct("<3Q")
+
+
+def cache_folder() -> Path:
+    """`MOODGEN_CACHE` if it is set, or else the user's cache folder."""
+    if chosen := os.environ.get("MOODGEN_CACHE"):
+        return Path(chosen).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_cache_path("moodgen", appauthor=False)
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self._notes = folder / "notes"
+        self._banks = folder / "banks"
+
+    def load(self, name: str, n_columns: int) -> tuple[Samples, bool] | None:
+        """Up to `n_columns` of the rows saved as `name`, and whether they are all there can be."""
+        try:
+            with (self._notes / name).open("rb", buffering=0) as file:
+                n_rows, width, whole = _HEADER.unpack(file.read(_HEADER.size))
+                first = _HEADER.size + 8 * n_rows * (width // SEGMENT)
+                if os.fstat(file.fileno()).st_size != first + 4 * n_rows * width or not width:
+                    return None
+                sums = np.frombuffer(file.read(first - _HEADER.size), np.uint64)
+                rows = np.empty((n_rows, min(width, n_columns)), np.float32)
+                for index, row in enumerate(rows):
+                    file.seek(first + 4 * index * width)
+                    file.readinto(row.data)
+                found = _checksums(rows, whole)
+                if np.array_equal(found, sums.reshape(n_rows, -1)[:, : found.shape[1]]):
+                    return rows, bool(whole) and width <= n_columns
+        except (OSError, ValueError, struct.error):
+            pass
+        return None
+
+    def save(self, name: str, rows: Samples, *, whole: bool) -> None:
+        with contextlib.suppress(OSError, MoodgenError):
+            self._notes.mkdir(parents=True, exist_ok=True)
+            with replacing(self._notes / name) as draft, draft.open("wb") as file:
+                file.write(_HEADER.pack(*rows.shape, whole) + _checksums(rows, whole).tobytes())
+                file.write(np.ascontiguousarray(rows).data)
+            # By chance, so that many short processes prune as often as one long one.
+            if int.from_bytes(os.urandom(4)) % _BYTES_BETWEEN_PRUNINGS < rows.nbytes:
+                _prune(self._notes, MOST_BYTES)
+
+    def large_file(self, name: str, write: Callable[[BinaryIO], None]) -> Path:
+        """A file made once by `write`: in the cache, or if that fails, for this process alone."""
+        for lasting in (True, False):
+            try:
+                path = (self._banks if lasting else _process_folder()) / name
+                if not _is_sealed(path):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    _prune(path.parent, MOST_BYTES // 2)
+                    _write_sealed(path, write)
+                return path
+            except OSError as error:
+                cause = error.strerror
+        raise MoodgenError(
+            f"cannot decode the sound bank into {self._banks} or the temporary folder: {cause}; "
+            "set MOODGEN_CACHE to a writable folder"
+        )
+
+
+def _checksums(rows: Samples, whole: int) -> NDArray[np.uint64]:
+    segments = rows.reshape(len(rows), -1, SEGMENT).view(np.uint64)
+    # Never zero for zeros, which is what a crash leaves in a file.
+    return np.asarray(segments.sum(axis=2) + np.uint64(1 + whole))
+
+
+def _seal_s(n_bytes: int) -> int:
+    """The modification time given to a finished file, which any later write replaces.
+
+    It stands in for a checksum on files too large to read at every start.
+    """
+    return 10**9 + 2 * (n_bytes % 10**8)
+
+
+def _is_sealed(path: Path) -> bool:
+    return path.is_file() and (status := path.stat()).st_mtime == _seal_s(status.st_size)
+
+
+def _write_sealed(path: Path, write: Callable[[BinaryIO], None]) -> None:
+    try:
+        with replacing(path) as draft:
+            with draft.open("wb") as file:
+                write(file)
+                file.flush()
+                os.fsync(file.fileno())
+            status = draft.stat()
+            os.utime(draft, (status.st_mtime, _seal_s(status.st_size)))
+    except MoodgenError as error:
+        # The folder's faults are told apart from the bank's.
+        raise error.__cause__ if isinstance(error.__cause__, OSError) else error from None
+
+
+@cache
+def _process_folder() -> Path:
+    import shutil
+    import tempfile
+
+    folder = tempfile.mkdtemp(prefix="moodgen-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def _prune(folder: Path, most_bytes: int) -> None:
+    """Remove our least recently used files. The folder may be one that holds a user's own."""
+    files = []
+    for entry in os.scandir(folder):
+        if entry.name.startswith(("moodgen-", ".moodgen-")):
+            with contextlib.suppress(OSError):
+                status = entry.stat()
+                files.append((max(status.st_atime, status.st_mtime), status.st_size, entry.path))
+    excess = sum(size for _, size, _ in files) - most_bytes
+    for _, size, path in sorted(files):
+        if excess > 0:
+            with contextlib.suppress(OSError):
+                Path(path).unlink()
+            excess -= size
