@@ -4,9 +4,8 @@ import math
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from moodgen.core.instruments import drum_pitches, instrument_for
+from moodgen.core.instruments import instrument_for
 from moodgen.core.metre import STEPS_PER_BEAT
-from moodgen.core.notes import FIRST_KIT
 from moodgen.core.score import Score
 from moodgen.formats.engraving import marks
 from moodgen.formats.engraving.elements import (
@@ -21,13 +20,13 @@ from moodgen.formats.engraving.elements import (
     place_of,
     sound_id,
 )
+from moodgen.formats.engraving.part_list import add_score_part, instrument_name
 from moodgen.formats.engraving.pitches import PERCUSSION, TREBLE, is_unpitched
 from moodgen.formats.engraving.players import Player, Staff, players
 from moodgen.formats.engraving.rhythm import Written, bar_symbols, beams
 from moodgen.formats.labels import plain_title, signature_sharps
 
 _VOICES_PER_STAFF = 4
-_KIT_CHANNEL = 10
 
 
 def document(score: Score) -> Element:
@@ -42,7 +41,7 @@ def document(score: Score) -> Element:
     silence = Player([], [Staff([[]] * n_bars, [TREBLE] * n_bars)])
     for number, player in enumerate(players(score) or [silence], 1):
         part_id = f"P{number}"
-        _add_score_part(part_list, player, part_id, number)
+        add_score_part(part_list, player, part_id, number)
         part = add(root, "part", id=part_id)
         measures = [add(part, "measure", number=bar + 1) for bar in range(n_bars)]
         if score.loop:
@@ -57,41 +56,6 @@ def document(score: Score) -> Element:
                 _add_barline(measures[section.first_bar - 1], "right", "light-light")
         _add_barline(measures[-1], "right", "light-heavy", repeat="backward" * score.loop)
     return root
-
-
-def _name(program: int) -> str:
-    return instrument_for(program).name.replace("_", " ").title().replace("Fm ", "FM ")
-
-
-def _add_score_part(part_list: Element, player: Player, part_id: str, number: int) -> None:
-    names = list(dict.fromkeys(_name(note.program) for note in player.notes))
-    short_names = [" ".join(w if len(w) < 7 else w[:5] + "." for w in n.split()) for n in names]
-    fields: dict[str, object] = {
-        "part-name": "\n".join(names),
-        "part-abbreviation": "\n".join(short_names),
-    }
-    score_part = add_all(part_list, "score-part", fields, id=part_id)
-    sounds = {sound_id(part_id, note): note for note in player.notes}
-    drum_names = {pitch: name.replace("_", " ").title() for name, pitch in drum_pitches().items()}
-    for sound, note in sounds.items():
-        name = drum_names.get(note.pitch) if note.program >= FIRST_KIT else None
-        add_all(
-            score_part,
-            "score-instrument",
-            {"instrument-name": name or _name(note.program)},
-            id=sound,
-        )
-    for sound, note in sounds.items():
-        channel = (number - 1) % 15 + 1
-        midi: dict[str, object] = {
-            "midi-channel": channel + (channel >= _KIT_CHANNEL),
-            "midi-program": note.program % FIRST_KIT + 1,
-        }
-        if is_unpitched(instrument_for(note.program)):
-            midi["midi-unpitched"] = note.pitch + 1
-        if note.program >= FIRST_KIT:
-            midi["midi-channel"] = _KIT_CHANNEL
-        add_all(score_part, "midi-instrument", midi, id=sound)
 
 
 def _add_barline(measure: Element, side: str, style: str, *, repeat: str = "") -> None:
@@ -143,7 +107,7 @@ def _add_player_marks(measures: list[Element], score: Score, player: Player) -> 
             if note.program != program:
                 program = note.program
                 bar, offset = divmod(note.start, score.metre.steps)
-                add(add_direction(measures[bar], offset=offset), "words", _name(program))
+                add(add_direction(measures[bar], offset=offset), "words", instrument_name(program))
 
 
 def _add_music(measures: list[Element], score: Score, player: Player, part_id: str) -> None:
@@ -153,11 +117,16 @@ def _add_music(measures: list[Element], score: Score, player: Player, part_id: s
     fermata_from = math.inf if score.loop else max(held, default=math.inf)
     signatures = {key.bar: signature_sharps(key) for key in score.keys}
     sharps = 0
+    is_shared = len({note.program for note in player.notes}) > 1
+    is_named = is_shared and player.staves[0].clefs[0] != PERCUSSION
+    sound = sound_id(part_id, player.notes[0]) if is_named else None
     for bar, measure in enumerate(measures):
         sharps = signatures.get(bar, sharps)
         for index, staff in enumerate(player.staves):
             lines = staff.bars[bar] or [[]]
             accidentals = set(_with_accidentals(lines, bar * metre.steps, sharps))
+            if is_named and lines[0]:
+                sound = sound_id(part_id, lines[0][0])
             for rank, line in enumerate(lines):
                 if index or rank:
                     add_all(measure, "backup", {"duration": metre.steps})
@@ -167,6 +136,7 @@ def _add_music(measures: list[Element], score: Score, player: Player, part_id: s
                     staff=index + 1,
                     number=index * _VOICES_PER_STAFF + rank + 1,
                     stem=stem if len(lines) > 1 or staff.clefs[bar] == PERCUSSION else None,
+                    sound=sound,
                     fermata_from=math.inf if rank else fermata_from,
                 )
                 if not line:

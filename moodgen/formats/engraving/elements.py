@@ -26,6 +26,8 @@ class Voice(NamedTuple):
     staff: int
     number: int
     stem: str | None
+    sound: str | None
+    """The instrument of a shared staff. Rests name it too, or MuseScore sees a change at each."""
     fermata_from: float
     """Notes that end at or after this step are held."""
 
@@ -92,6 +94,8 @@ def add_rest(measure: Element, length: int, voice: Voice, *, whole_bar: bool) ->
     element = add(measure, "note")
     add(element, "rest", **({"measure": "yes"} if whole_bar else {}))
     add(element, "duration", length)
+    if voice.sound:
+        add(element, "instrument", id=voice.sound)
     add(element, "voice", voice.number)
     if not whole_bar:
         _add_value(element, length)
@@ -111,8 +115,9 @@ def add_chord(
         element = add(measure, "note")
         if index:
             add(element, "chord")
-        place = place_of(note)
+        place, sound = place_of(note), voice.sound
         if is_unpitched(instrument_for(note.program)):
+            sound = sound_id(voice.part_id, note)
             add_all(
                 element, "unpitched", {"display-step": place.letter, "display-octave": place.octave}
             )
@@ -126,7 +131,8 @@ def add_chord(
         ties = ["stop"] * (note.start < symbol.start) + ["start"] * (note.end > symbol.end)
         for tie in ties:
             add(element, "tie", type=tie)
-        add(element, "instrument", id=sound_id(voice.part_id, note))
+        if sound:
+            add(element, "instrument", id=sound)
         add(element, "voice", voice.number)
         _add_value(element, symbol.end - symbol.start)
         if note in accidentals and note.start == symbol.start and place.sharps in _ACCIDENTALS:
