@@ -1,0 +1,143 @@
+"""What the analyser heard in one piece of music."""
+
+import os
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from moodgen.analysis.music import Music
+from moodgen.core.arrays import FloatArray
+from moodgen.core.mood import Mood, nearest_word
+from moodgen.formats.saving import checked_destination
+from moodgen.learn.model import Model, Prediction
+
+CURVE_STEP_S = 0.5
+_CURVE_WINDOW_S = 10.0
+_LINEAR_UP_TO = 0.8
+_FULL_HEARING_S = 40.0
+_MOST_DRIVERS = 4
+_LEAST_EFFECT = 0.03
+
+
+class Driver(NamedTuple):
+    """A feature that moved the mood away from that of ordinary music."""
+
+    axis: str
+    """Either "valence" or "arousal"."""
+    words: str
+    effect: float
+    feature: str
+    value: float
+
+
+class Curve(NamedTuple):
+    """The mood of the ten seconds around each time, twice a second; NaN in silence."""
+
+    times: FloatArray
+    valence: FloatArray
+    arousal: FloatArray
+
+
+def heard(model: Model, rows: FloatArray, seconds: FloatArray | float) -> Prediction:
+    """The model's prediction for passages of these lengths, on the mood plane.
+
+    Beyond ±0.8 the mean bends towards ±1, which keeps its order. Passages under 40 s tell
+    less, and get a wider uncertainty.
+    """
+    mean, sd, contributions = model.predict(rows)
+    inner, room = np.clip(mean, -_LINEAR_UP_TO, _LINEAR_UP_TO), 1 - _LINEAR_UP_TO
+    excess = (mean - inner) / room
+    brevity = _FULL_HEARING_S / np.clip(seconds, 0.01, _FULL_HEARING_S)
+    widened = np.minimum(sd * np.reshape(brevity, (-1, 1)) ** 0.25, np.maximum(sd, 1))
+    return Prediction(inner + room * excess / np.hypot(1, excess), widened, contributions)
+
+
+class Analysis:
+    """The mood that listeners would hear, on the scale of `Mood`.
+
+    `valence_sd` and `arousal_sd` are the errors to expect against a panel's mean rating. `notes`
+    counts a symbolic source's note-ons, and is None for sound. The rest is computed when asked for.
+    """
+
+    def __init__(self, music: Music, model: Model, *, name: str) -> None:
+        self._music, self._model, self._name = music, model, name
+        self._values = music.measure(model.features)
+        mean, sd, contributions = heard(model, self._values[None], music.seconds)
+        self._contributions = contributions[0]
+        self.valence, self.arousal = map(float, mean[0])
+        self.valence_sd, self.arousal_sd = map(float, sd[0])
+        self.seconds = music.seconds
+        self.notes = music.n_notes
+
+    def __repr__(self) -> str:
+        return (
+            f"<Analysis {self.mood}: valence {self.valence:+.2f} ±{self.valence_sd:.2f}, "
+            f"arousal {self.arousal:+.2f} ±{self.arousal_sd:.2f}>"
+        )
+
+    @property
+    def mood(self) -> str:
+        """The nearest mood word."""
+        return nearest_word(Mood(self.valence, self.arousal))
+
+    @cached_property
+    def features(self) -> dict[str, float]:
+        """Every feature of this kind of music, NaN where undefined."""
+        names = list(self._music.registry)
+        return dict(zip(names, self._music.measure(names).tolist(), strict=True))
+
+    @cached_property
+    def drivers(self) -> list[Driver]:
+        """The largest few effects on valence, and then on arousal."""
+        drivers = []
+        for output, axis in enumerate(Mood._fields):
+            effects = self._contributions[:, output]
+            for index in np.argsort(-np.abs(effects))[:_MOST_DRIVERS].tolist():
+                name, effect = self._model.features[index], float(effects[index])
+                if abs(effect) >= _LEAST_EFFECT:
+                    heights = self._model.effects[index][output]
+                    is_high = (effect > 0) == (heights[-1] > heights[0])
+                    words = self._music.registry[name].words or (f"low {name}", f"high {name}")
+                    value = float(self._values[index])
+                    drivers.append(Driver(axis, words[is_high], effect, name, value))
+        return drivers
+
+    @cached_property
+    def curve(self) -> Curve:
+        times_s = np.arange(0, self.seconds + 1e-9, CURVE_STEP_S)
+        # Windows keep their length at the ends, where a shorter one would be erratic.
+        latest_s = max(self.seconds - _CURVE_WINDOW_S, 0)
+        starts_s, window = np.unique(
+            np.clip(times_s - _CURVE_WINDOW_S / 2, 0, latest_s), return_inverse=True
+        )
+        ends_s = np.minimum(starts_s + _CURVE_WINDOW_S, max(self.seconds, CURVE_STEP_S))
+        rows = self._music.measure_spans(self._model.features, starts_s, ends_s)
+        moods = heard(self._model, rows, _CURVE_WINDOW_S).mean
+        moods[np.isnan(rows).all(axis=1)] = np.nan
+        return Curve(times_s, moods[window, 0], moods[window, 1])
+
+    def to_dict(self, *, features: bool = True, curve: bool = False) -> dict[str, Any]:
+        """Plain values for JSON. An undefined number is None."""
+        names = ("valence", "arousal", "valence_sd", "arousal_sd", "mood", "seconds", "notes")
+        fields = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        fields["drivers"] = [driver._asdict() for driver in self.drivers]
+        if features:
+            fields["features"] = {name: _plain(value) for name, value in self.features.items()}
+        if curve:
+            columns = self.curve._asdict().items()
+            fields["curve"] = {name: list(map(_plain, column)) for name, column in columns}
+        return fields
+
+    def save_plot(self, path: str | os.PathLike[str]) -> None:
+        """Draw the mood, its drivers and its curve, as PNG, SVG or PDF."""
+        from moodgen.plots.analysis import analysis_figure
+        from moodgen.plots.theme import save_figure
+
+        destination = checked_destination(path)
+        entry = {"file": self._name} | self.to_dict(features=False, curve=True)
+        save_figure(analysis_figure(entry), destination)
+
+
+def _plain(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None
