@@ -1,0 +1,141 @@
+"""What an audio feature is measured on: a span of sound, and the tracks that spans share.
+
+A track is a function from a `Sound` to an array with one row per frame, the frames evenly spaced
+from the sound's start to its end. A feature summarises the rows that fall in an `Excerpt`.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import wraps
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from moodgen.core.arrays import BoolArray, Samples
+
+RATE = 22_050
+PASSAGE_S = 30
+"""Long audio is measured a passage at a time. The last takes what is left, up to 45 s."""
+MARGIN_S = 5
+"""The sound kept on either side of a passage, for the windows that reach over its ends."""
+
+Frames = NDArray[np.float32]
+_Result = TypeVar("_Result")
+
+_LEVEL_HOP = RATE // 10
+_SILENT = 10 ** (-85 / 10)
+_UNHEARD_RATIO = 10 ** (-50 / 10)
+_LONGEST_REST_HOPS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Sound:
+    """Mono samples at `RATE`, and whatever has been computed from them."""
+
+    samples: Samples
+    peak_power: float = 0.0
+    """The highest of `level_powers` in the recording that this is part of, if there is one."""
+    computed: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def seconds(self) -> float:
+        return len(self.samples) / RATE
+
+
+def shared(compute: Callable[[Sound], _Result]) -> Callable[[Sound], _Result]:
+    """Compute once per sound. Callers must not write to the result."""
+
+    @wraps(compute)
+    def once(sound: Sound) -> _Result:
+        if compute.__name__ not in sound.computed:
+            sound.computed[compute.__name__] = compute(sound)
+        result: _Result = sound.computed[compute.__name__]
+        return result
+
+    return once
+
+
+def level_powers(samples: Samples) -> Frames:
+    """The power of each tenth of a second, less any constant offset."""
+    hops = samples[: len(samples) // _LEVEL_HOP * _LEVEL_HOP].reshape(-1, _LEVEL_HOP)
+    powers: Frames = hops.var(axis=1)
+    return powers
+
+
+def _is_music(powers: Frames, peak_power: float = 0.0) -> BoolArray:
+    """Where `level_powers` are within 50 dB of the peak, or in a rest of under 2 s."""
+    loud = np.flatnonzero(powers > max(_SILENT, _UNHEARD_RATIO * powers.max(initial=peak_power)))
+    heard = np.zeros(len(powers), bool)
+    if loud.size:
+        gaps = np.diff(loud)
+        heard[loud[0] : loud[-1]] = np.repeat(gaps <= _LONGEST_REST_HOPS, gaps)
+        heard[loud] = True
+    return heard
+
+
+def seconds_of_music(powers: Frames) -> float:
+    """How much of some `level_powers` is not silence."""
+    return int(_is_music(powers).sum()) * _LEVEL_HOP / RATE
+
+
+@shared
+def _audible(sound: Sound) -> BoolArray:
+    heard = _is_music(level_powers(sound.samples), sound.peak_power)
+    return heard if heard.size else np.zeros(1, bool)
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """A span of a sound. Calling it with a track gives that track's rows, less any silence."""
+
+    sound: Sound
+    start_s: float
+    end_s: float
+    _rows: dict[int, slice | NDArray[np.intp]] = field(default_factory=dict, repr=False)
+
+    def __call__(self, track: Callable[[Sound], Frames]) -> Frames:
+        frames = track(self.sound)
+        return frames[self._audible_rows(len(frames))]
+
+    @property
+    def samples(self) -> Samples:
+        return self.sound.samples[round(self.start_s * RATE) : round(self.end_s * RATE)]
+
+    @property
+    def audible_s(self) -> float:
+        heard = _audible(self.sound)
+        return int(heard[self._audible_rows(len(heard))].sum()) * _LEVEL_HOP / RATE
+
+    def _audible_rows(self, n_frames: int) -> slice | NDArray[np.intp]:
+        if n_frames not in self._rows:
+            per_s = n_frames / self.sound.seconds
+            first, last = max(round(self.start_s * per_s), 0), round(self.end_s * per_s)
+            rows, heard = np.arange(first, min(last, n_frames)), _audible(self.sound)
+            kept = heard[rows * len(heard) // n_frames]
+            self._rows[n_frames] = slice(first, last) if kept.all() else rows[kept]
+        return self._rows[n_frames]
+
+
+def whole(samples: Samples) -> Excerpt:
+    """All of some mono samples at `RATE`, as one excerpt."""
+    sound = Sound(np.asarray(samples, np.float32))
+    return Excerpt(sound, 0, sound.seconds)
+
+
+def passages(blocks: Iterable[Samples], *, peak_power: float = 0.0) -> Iterator[Excerpt]:
+    """Cut a stream at `RATE` into excerpts that follow each other, holding one at a time."""
+    step, margin = PASSAGE_S * RATE, MARGIN_S * RATE
+    held: list[Samples] = []
+    n_held = lead = 0
+    for block in blocks:
+        held.append(block)
+        n_held += len(block)
+        while n_held > lead + step * 3 // 2:
+            samples = np.concatenate(held)
+            sound = Sound(samples[: lead + step + margin], peak_power)
+            yield Excerpt(sound, lead / RATE, (lead + step) / RATE)
+            held, lead = [samples[lead + step - margin :]], margin
+            n_held = len(held[0])
+    if n_held:
+        yield Excerpt(Sound(np.concatenate(held), peak_power), lead / RATE, n_held / RATE)
