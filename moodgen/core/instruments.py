@@ -5,7 +5,7 @@ from functools import cache
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
-from moodgen.core.errors import unknown
+from moodgen.core.errors import MoodgenError, unknown
 from moodgen.core.shipped import shipped_table
 
 Manner = Literal["keys", "struck", "plucked", "bowed", "blown", "held", "kit"]
@@ -22,6 +22,12 @@ class Instrument(NamedTuple):
     def sustains(self) -> bool:
         """Whether a note keeps its level while it is held."""
         return self.manner in ("bowed", "blown", "held")
+
+    def check_suits(self, role: str) -> None:
+        if (self.manner == "kit") != (role == "drums"):
+            raise MoodgenError(
+                f"{self.name} cannot play the {role}; drums take a kit, and no other role does"
+            )
 
 
 @cache

@@ -1,0 +1,74 @@
+"""The public functions. `moodgen` itself hands them out, importing this on first use."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+from moodgen.core.mood import MoodLike
+from moodgen.core.progress import Progress
+from moodgen.engine.piece import Piece
+from moodgen.engine.request import checked_path, checked_request
+
+PathLike = str | os.PathLike[str]
+
+
+def generate(
+    valence: float | None = None,
+    arousal: float | None = None,
+    *,
+    mood: MoodLike | None = None,
+    path: Iterable[tuple[float, MoodLike]] | PathLike | None = None,
+    seconds: float | None = None,
+    bars: int | None = None,
+    style: PathLike = "piano",
+    seed: int | None = None,
+    loop: bool = False,
+    cues: Mapping[str, float | str] | None = None,
+    key: str | None = None,
+    metre: str | None = None,
+    instruments: Mapping[str, str] | None = None,
+    without: Iterable[str] = (),
+    lufs: float | None = None,
+    soundfont: PathLike | None = None,
+    progress: Progress | None = None,
+) -> Piece:
+    """Compose a piece in a mood.
+
+    Args:
+        valence: From −1 (dark) to 1 (bright).
+        arousal: From −1 (still) to 1 (lively).
+        mood: A word such as "eerie", or a pair, in place of the two numbers.
+        path: (seconds, mood) points to glide through, or a CSV file of them.
+        seconds: The exact length, from 1 second to 24 hours. The default is 60, or ten seconds
+            past the end of a path.
+        bars: The length in bars, in place of `seconds`.
+        style: A built-in style's name, or a TOML file.
+        seed: The same seed and arguments give the same piece. One is drawn if it is left out.
+        loop: End by leading back to the start, with the sound's tail folded over.
+        cues: Cues to pin, such as `{"tempo_bpm": 90, "mode": "minor"}`.
+        key: A tonic such as "F#", or a tonic and mode such as "D minor".
+        metre: One of 2/4, 3/4, 4/4, 5/4, 6/8 and 12/8.
+        instruments: By role, such as `{"melody": "flute"}`.
+        without: Roles to leave out.
+        lufs: The loudness to reach, in place of one that follows the mood.
+        soundfont: A General MIDI bank to play, in place of the built-in one.
+        progress: Is called with the share of the composing that is done.
+
+    Raises:
+        MoodgenError: For any bad argument, before the work starts.
+    """
+    request = checked_request(
+        checked_path(valence, arousal, mood, path),
+        seconds=seconds,
+        bars=bars,
+        style=style,
+        seed=seed,
+        loop=loop,
+        cues=cues,
+        key=key,
+        metre=metre,
+        instruments=instruments,
+        without=without,
+        lufs=lufs,
+        soundfont=soundfont,
+    )
+    return Piece(request, progress=progress)

@@ -1,0 +1,176 @@
+"""All the parts of one bar, as written."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from moodgen.compose.accompaniment import Backing, Hand, Written, accompany, fold
+from moodgen.compose.brief import Brief
+from moodgen.compose.cast import Cast, Player
+from moodgen.compose.dice import Dice
+from moodgen.compose.form import Phrase
+from moodgen.compose.harmony import Span, enriched
+from moodgen.compose.melody import Sung
+from moodgen.compose.setting import Setting
+from moodgen.compose.theme import Theme
+from moodgen.core.cues import Cues
+from moodgen.core.instruments import Instrument
+from moodgen.core.metre import Metre
+from moodgen.core.notes import ROLES
+from moodgen.styles.patterns import Hit, Pattern, hits_of
+from moodgen.styles.schema import Style
+
+_PROMINENT_STEPS = 3
+# Where two parts would strike one key of one instrument together, the earlier here keeps it.
+_PRECEDENCE = ("melody", "bass", "counter", "figure", "harmony", "drums")
+_PLAIN_ENDINGS = {"harmony": "x", "figure": "x", "bass": "R"}
+
+
+class Bar(NamedTuple):
+    """A bar's place in its phrase, and the cues that it is written for."""
+
+    phrase: Phrase
+    index: int
+    cues: Cues
+    onsets_per_beat: float
+    entrance_step: int | None
+    """Where a section begins or the mood jumps, if either does."""
+
+    @property
+    def final(self) -> bool:
+        return self.phrase.final and self.index == len(self.phrase.bars) - 1
+
+
+def bar_backings(
+    style: Style, metre: Metre, bar: Bar, theme: Theme, setting: Setting
+) -> list[Backing]:
+    """The bar's chords as the accompaniment has them, in steps from the barline."""
+    first, spans = bar.index * metre.steps, setting.wishes.spans
+    backings = []
+    for place, span in enumerate(spans):
+        if not first <= span.start < first + metre.steps:
+            continue
+        sung = [
+            (note.step, note.pitch)
+            for note in setting.melody
+            if span.start - note.length < note.step < span.end
+            and (note.length >= _PROMINENT_STEPS or metre.weights[note.step % metre.steps] >= 2)
+        ]
+        early = bar.phrase.shape in ("statement", "vamp") or bar.phrase.bars[bar.index] < 2
+        rich = enriched(style, bar.phrase, theme, span, bar.cues, melody=sung, before_cadence=early)
+        if bar.final and span is spans[-1]:
+            # The last chord may be sweetened, but not left unresolved.
+            sweet = len(rich) == 1 and rich[0].chord.has_third and not rich[0].chord.harsh
+            rich = rich if sweet else [span]
+        following = spans[place + 1].chord.bass if place + 1 < len(spans) else span.chord.tonic % 12
+        pitches = tuple(sorted({pitch for _, pitch in sung}))
+        backings += [
+            Backing(Span(start - first, end - first, chord), pitches, following)
+            for start, end, chord in rich
+        ]
+    return backings
+
+
+def write_bar(
+    brief: Brief,
+    bar: Bar,
+    cast: Cast,
+    setting: Setting,
+    backings: Sequence[Backing],
+    hands: dict[str, Hand],
+) -> list[Written]:
+    """Every part is written, even one that the user has left out, so that the rest do not change."""
+    first = bar.index * brief.metre.steps
+    taken: dict[tuple[int, int, int], Written] = {}
+    for role in _PRECEDENCE:
+        player = cast.players.get(role)
+        if not player or not player.plays:
+            continue
+        if role in ("melody", "counter"):
+            line = setting.melody if role == "melody" else setting.counter
+            notes = list(_line(role, line, player.instrument, first, brief.metre))
+            if role == "melody" and cast.doubling:
+                double = cast.doubling.instrument or player.instrument
+                notes += _doubled(notes, cast.doubling.semitones, double)
+        else:
+            hits = _hits(role, player, brief, bar)
+            hand = hands.setdefault(role, Hand())
+            notes = accompany(role, player, hits, backings, hand, register=bar.cues.register)
+        for note in notes:
+            taken.setdefault((note.step, note.program, note.pitch), note)
+    return sorted(note for note in taken.values() if ROLES[note.part] not in brief.without)
+
+
+def _line(
+    role: str, line: Sequence[Sung], instrument: Instrument, first: int, metre: Metre
+) -> Iterator[Written]:
+    middle = sum(note.pitch for note in line) / max(len(line), 1)
+    for place, note in enumerate(line):
+        if first <= note.step < first + metre.steps:
+            before = line[place - 1]
+            yield Written(
+                step=note.step - first,
+                length=note.length,
+                ring=note.length,
+                part=ROLES.index(role),
+                program=instrument.program,
+                pitch=fold(note.pitch, instrument),
+                # A line grows as it climbs, and leans on its long notes.
+                accent=(note.pitch - middle) / 14 + min(note.length - 3, 3) / 10,
+                joined=before.step + before.length == note.step and before.pitch != note.pitch,
+            )
+
+
+def _doubled(notes: Sequence[Written], semitones: int, instrument: Instrument) -> list[Written]:
+    return [
+        note._replace(
+            program=instrument.program, pitch=note.pitch + semitones, accent=note.accent - 1.6
+        )
+        for note in notes
+        if max(instrument.low, 50) <= note.pitch + semitones <= instrument.high
+    ]
+
+
+def _hits(role: str, player: Player, brief: Brief, bar: Bar) -> list[Hit]:
+    phrase, metre = bar.phrase, brief.metre
+
+    def played(pattern: Pattern | None, index: int = 0, start: int = 0) -> list[Hit]:
+        """One bar of a pattern, delayed to a step."""
+        if not pattern:
+            return []
+        first = index % pattern.n_bars * metre.steps
+        return [
+            hit._replace(step=hit.step - first + start)
+            for hit in hits_of(pattern, metre, bar.onsets_per_beat)
+            if first <= hit.step < first + metre.steps - start
+        ]
+
+    closing = phrase.ends_section and bar.index == len(phrase.bars) - 1 and not bar.final
+    pattern = player.fill if closing and player.fill and phrase.section_bars > 1 else player.pattern
+    hits = _unsettled(played(pattern, bar.index), role, brief, bar)
+    if bar.final:
+        landing = brief.landing_step
+        lead_in = [
+            h._replace(length=min(h.length, landing - h.step)) for h in hits if h.step < landing
+        ]
+        if ending := played(player.ending, start=landing):
+            return lead_in + ending
+        plain = _PLAIN_ENDINGS.get(role, "")
+        return lead_in + [Hit(landing, metre.steps, plain, "", 0, 0)] * bool(plain)
+    if bar.entrance_step is not None:
+        return played(player.entrance, start=bar.entrance_step) + hits
+    return hits
+
+
+def _unsettled(hits: list[Hit], role: str, brief: Brief, bar: Bar) -> list[Hit]:
+    """Below middling regularity, weak notes drop out and accents fall in uneven groups."""
+    unrest = 1 - 2 * bar.cues.regularity
+    if unrest <= 0 or role == "bass":
+        return hits
+    dice = Dice(brief.seed, "unrest", role, bar.phrase.theme, bar.index)
+    kept = []
+    for hit in hits:
+        if hit.step % 6 == 0 and brief.metre.pulse_steps == 4 and role != "drums":
+            kept.append(hit._replace(accent=max(hit.accent, int(unrest > dice.share("accents")))))
+        elif hit.accent > 0 or brief.metre.weights[hit.step] >= 2 or dice.share(hit.step) > 0.16 * unrest:
+            kept.append(hit)
+    return kept

@@ -1,0 +1,101 @@
+"""Orchestration: who plays in a phrase, on what, and which pattern."""
+
+from typing import NamedTuple
+
+from moodgen.compose.brief import Brief
+from moodgen.compose.dice import Dice
+from moodgen.compose.form import Phrase
+from moodgen.core.cues import Cues
+from moodgen.core.instruments import Instrument, instruments
+from moodgen.styles.patterns import Pattern
+from moodgen.styles.phrases import Doubling
+from moodgen.styles.schema import Part, Style
+from moodgen.styles.vocabulary import Vocabulary
+
+_LINE_REACH = 7
+_LIFT_DENSITY = 0.22
+
+
+class Player(NamedTuple):
+    part: Part
+    instrument: Instrument
+    plays: bool
+    chosen_by_user: bool
+    pattern: Pattern | None
+    fill: Pattern | None
+    """Replaces the pattern in the last bar of a section."""
+    entrance: Pattern | None
+    """Added where a section begins, and at a jump of mood."""
+    ending: Pattern | None
+
+
+class Cast(NamedTuple):
+    players: dict[str, Player]
+    doubling: Doubling | None
+
+
+def lifted(density: float, lift: float) -> float:
+    """A density as a stage of the form raises or lowers it."""
+    return density * (1 + _LIFT_DENSITY * lift)
+
+
+def counter_pitch(register: float) -> float:
+    """The counter-line's centre: a tenor under the melody, or a descant over a low one."""
+    return register - 11 if register >= 66 else register + 11
+
+
+def cast_phrase(style: Style, brief: Brief, phrase: Phrase, cues: Cues) -> Cast:
+    """A theme keeps its accompaniment when it returns, and passes its lines to other hands."""
+    stage = style.stages.table[phrase.stage]
+    letter = phrase.theme[0]
+    staged = cues._replace(density=lifted(cues.density, stage.lift))
+    players = {}
+    for role, part in style.parts.table.items():
+        dice = Dice(brief.seed, role, phrase.movement)
+        main = dice.pattern(part.patterns, cues, brief.metre, "A")
+        if letter != "A":
+            main = dice.pattern(part.patterns, cues, brief.metre, letter, unlike=main)
+        section = dice.at(letter, phrase.take)
+        players[role] = Player(
+            part=part,
+            instrument=_instrument(brief, phrase, role, part.instruments, cues),
+            plays=role not in stage.rests and not (part.plays and part.plays.misfit(staged)),
+            chosen_by_user=role in brief.instruments,
+            pattern=main,
+            fill=_if_suited(section, part.fills, cues, brief, "fill"),
+            entrance=_if_suited(section, part.entrances, cues, brief, "entrance"),
+            ending=_if_suited(dice, part.endings, cues, brief, "ending") if phrase.final else None,
+        )
+    doubling = None
+    if stage.doubles and style.melody.doublings.suits(cues) and "melody" not in brief.instruments:
+        doubling = Dice(brief.seed, "doubling").choose(
+            style.melody.doublings, cues, phrase.movement
+        )
+    return Cast(players, doubling)
+
+
+def _if_suited(
+    dice: Dice, patterns: Vocabulary[Pattern], cues: Cues, brief: Brief, key: str
+) -> Pattern | None:
+    return dice.pattern(patterns, cues, brief.metre, key) if patterns.suits(cues) else None
+
+
+def _instrument(
+    brief: Brief, phrase: Phrase, role: str, options: Vocabulary[Instrument], cues: Cues
+) -> Instrument:
+    if role in brief.instruments:
+        return instruments()[brief.instruments[role]]
+    dice = Dice(brief.seed, "instrument", role, phrase.movement)
+    if role not in ("melody", "counter"):
+        return dice.choose(options, cues)
+    centre = cues.register if role == "melody" else counter_pitch(cues.register)
+
+    def strain(instrument: Instrument) -> float:
+        return max(instrument.low + _LINE_REACH - centre, centre + _LINE_REACH - instrument.high, 0)
+
+    first = dice.choose(options, cues, cost=strain)
+    if phrase.theme.startswith("A") and phrase.take % 2 == 0:
+        return first
+    return dice.choose(
+        options, cues, phrase.theme[0], cost=lambda each: strain(each) + 3 * (each == first)
+    )

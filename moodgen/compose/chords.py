@@ -1,0 +1,100 @@
+"""Spelling a harmonic function as a chord of the present mode, and colouring it."""
+
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from moodgen.compose.dice import Dice
+from moodgen.core.scales import MODES, Scale
+from moodgen.styles.numerals import Colour, Numeral, parse_numeral
+from moodgen.styles.schema import Harmony
+
+MAJOR_FROM = 2.5
+"""The value of the mode cue from which the tonic's third is major."""
+
+_LADDER = tuple(MODES.values())
+
+
+class Chord(NamedTuple):
+    name: str
+    tonic: int
+    """The key's tonic, as the pitch from which degrees are counted."""
+    scale: Scale
+    """The mode, altered to agree with the chord."""
+    tones: tuple[int, ...]
+    """Pitch classes: root, third, fifth and any seventh that the numeral names."""
+    bass: int
+    colours: tuple[int, ...] = ()
+    """Further pitch classes, for the accompaniment only."""
+    has_third: bool = True
+    harsh: bool = False
+    """Whether its clashes are meant."""
+
+    @property
+    def sounding(self) -> tuple[int, ...]:
+        """The accompaniment's pitch classes, the most telling first."""
+        root, third, fifth, *seventh = self.tones
+        rest = (fifth, root) if self.bass == root and (seventh or self.colours) else (root, fifth)
+        return tuple(dict.fromkeys((*[third] * self.has_third, *seventh, *self.colours, *rest)))
+
+    @property
+    def quality(self) -> str:
+        """Which of the style's lists of colours applies."""
+        root, third = self.tones[:2]
+        if (third - root) % 12 == 3:
+            return "minor"
+        return "dominant" if (root - self.tonic) % 12 == 7 or len(self.tones) > 3 else "major"
+
+
+def spell(harmony: Harmony, function: str, *, mode: float, tonic: int, dice: Dice) -> Chord:
+    """The chord that a function is at a place on the ladder of modes.
+
+    Between two modes, each function crosses over at a point of its own: chords are borrowed one
+    at a time. The tonic's third crosses at `MAJOR_FROM`, in every chord that does not alter it.
+    """
+    darker = math.floor(mode)
+    crossing = 0.5 if function == "I" or darker == 2 else 0.15 + 0.7 * dice.share(function)
+    step = darker + (mode - darker >= crossing)
+    if spelling := harmony.functions.table.get(function):
+        return _chord(spelling.numerals[step], step, tonic)
+    return _chord(parse_numeral(function), step, tonic)
+
+
+@lru_cache(maxsize=4096)
+def _chord(numeral: Numeral, step: int, tonic: int) -> Chord:
+    scale = list(_LADDER[step])
+    altered = dict(numeral.tones)
+    for degree, semitones in altered.items():
+        scale[degree] = semitones
+    for degree in range(1, 7):
+        # A raised or lowered chord tone may run into its neighbour, which then gives way.
+        if scale[degree] <= scale[degree - 1]:
+            free = degree - 1 if degree in altered else degree
+            scale[free] += -1 if degree in altered else 1
+    tones = tuple((tonic + semitones) % 12 for semitones in altered.values())
+    bass = (tonic + scale[numeral.bass_degree]) % 12
+    return Chord(numeral.text, tonic, tuple(scale), tones, bass)
+
+
+def coloured(chord: Chord, colour: Colour, melody: Iterable[int]) -> Chord:
+    """The chord with a colour, or as it was if that would grate on these melody pitches."""
+    root, third, fifth = chord.tones[:3]
+    if (fifth - root) % 12 != 7 or colour.suffix == "plain":
+        return chord
+    classes = [(chord.tonic + semitones) % 12 for semitones in chord.scale]
+    added = [classes[(classes.index(root) + steps) % 7] for steps in colour.diatonic]
+    kept = {root, fifth, *[third] * colour.keeps_third}
+    sung = {pitch % 12 for pitch in melody}
+    for tone in added:
+        sharp_fourth = (tone - root) % 12 == 6
+        if (tone - 1) % 12 in kept or sharp_fourth or sung & {(tone + 1) % 12, (tone - 1) % 12}:
+            return chord
+    added += [(root + semitones) % 12 for semitones in colour.chromatic]
+    numeral, slash, bass = chord.name.partition("/")
+    return chord._replace(
+        name=f"{numeral}({colour.suffix}){slash}{bass}",
+        colours=tuple(added),
+        has_third=colour.keeps_third,
+        harsh=bool(colour.chromatic),
+    )

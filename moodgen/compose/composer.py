@@ -1,0 +1,190 @@
+"""The one composer. Clips, loops and live play all pull beats from it."""
+
+from typing import NamedTuple
+
+from moodgen.compose.arrangement import Bar, bar_backings, write_bar
+from moodgen.compose.cast import Cast, cast_phrase, lifted
+from moodgen.compose.chords import MAJOR_FROM
+from moodgen.compose.form import FIRST_THEME, Phrase, plan_movement
+from moodgen.compose.harmony import phrase_chords
+from moodgen.compose.performance import Played, perform_beat
+from moodgen.compose.setting import Wishes, set_phrase
+from moodgen.compose.state import Birth, State
+from moodgen.compose.theme import Theme, invent_theme
+from moodgen.core.cues import CUE_RANGES, Cues
+from moodgen.core.metre import STEPS_PER_BEAT
+from moodgen.core.scales import pitch_class_to_fifths, scale_to_fifths
+from moodgen.core.score import ChordMark, KeyMark, Section
+from moodgen.styles.schema import Style
+
+# Shares of a cue's range: a move from one beat to the next that is a jump, and a drift since the
+# phrase began that cannot wait for the phrase to end.
+_JUMP = 0.22
+_DRIFT = 0.3
+_SPANS = [high - low for low, high in CUE_RANGES.values()]
+
+
+class Beat(NamedTuple):
+    played: Played
+    section: Section | None
+    """Given on a section's first beat."""
+    key: KeyMark
+    chords: list[ChordMark]
+    """Those that begin in this beat."""
+
+
+class Composer:
+    """Composes a beat at a time, for whatever cues it is given then.
+
+    Only `state` matters to what comes next, so a composer made from a saved one carries on alike.
+    """
+
+    def __init__(self, style: Style, state: State) -> None:
+        self.style, self.state, self._brief = style, state, state.brief
+        self._themes: dict[str, Theme] = {}
+        self._cast_for: tuple[Phrase, Cues, Cast] | None = None
+
+    @property
+    def clock_s(self) -> float:
+        """The time of the next beat, by the metronome."""
+        return self.state.performer.clock_s
+
+    @property
+    def finished(self) -> bool:
+        n_bars = self._brief.n_bars
+        return n_bars is not None and self.state.performer.beat >= n_bars * self._brief.metre.beats
+
+    def next_beat(self, cues: Cues, *, strict_bpm: float | None = None) -> Beat:
+        """Compose and play one quarter note.
+
+        `strict_bpm` plays the same notes at another tempo, with no rubato.
+        """
+        state, metre = self.state, self._brief.metre
+        n_bars, beat = divmod(state.performer.beat, metre.beats)
+        step = beat * STEPS_PER_BEAT
+        jumped = state.cues is not None and _distance(cues, state.cues) > _JUMP
+        if not beat:
+            self._begin_bar(cues, n_bars)
+        assert state.held
+        if jumped or (not beat and _distance(cues, state.held) > _DRIFT):
+            state.held = cues
+
+        phrase = state.phrases[0]
+        stage = self.style.stages.table[phrase.stage]
+        into_section = phrase.bars_before + state.bar_index
+        lift = stage.lift + stage.rise * ((into_section + 0.5) / phrase.section_bars - 0.5)
+        opens = not beat and not into_section
+        bar = Bar(
+            phrase,
+            state.bar_index,
+            cues,
+            onsets_per_beat=round(lifted(cues.density, lift) * 60 / cues.tempo_bpm, 1),
+            entrance_step=step if jumped or (opens and stage.lift >= 0) else None,
+        )
+        if not beat:
+            self._set_chords_and_lines(bar, stage.lift)
+        if not beat or cues != state.cues:
+            assert state.setting
+            cast = self._cast()
+            state.unplayed = write_bar(
+                self._brief, bar, cast, state.setting, state.backings, state.hands
+            )
+        state.cues = cues
+
+        end = step + STEPS_PER_BEAT
+        due = [note for note in state.unplayed if step <= note.step < end]
+        state.unplayed = [note for note in state.unplayed if note.step >= end]
+        played = perform_beat(
+            state.performer, self.style, self._brief, bar, due, lift=lift, strict_bpm=strict_bpm
+        )
+        section = Section(phrase.section, n_bars, phrase.section_bars, played.start_s)
+        return Beat(played, section if opens else None, *self._marks(n_bars, step))
+
+    def _begin_bar(self, cues: Cues, n_bars: int) -> None:
+        state = self.state
+        if state.phrases:
+            state.bar_index += 1
+            if state.bar_index < len(state.phrases[0].bars):
+                return
+            state.phrases.pop(0)
+        if not state.phrases:
+            total = self._brief.n_bars
+            state.phrases = plan_movement(
+                self.style,
+                self._brief,
+                cues,
+                movement=state.movements,
+                bars_left=None if total is None else total - n_bars,
+            )
+            state.movements += 1
+            state.births = {n: born for n, born in state.births.items() if n == FIRST_THEME}
+            self._themes = {n: theme for n, theme in self._themes.items() if n == FIRST_THEME}
+        state.bar_index, state.held, state.setting = 0, cues, None
+
+    def _set_chords_and_lines(self, bar: Bar, lift: float) -> None:
+        """Spell the phrase's chords for the present cues, and refit its lines if they differ."""
+        state, phrase, cues = self.state, bar.phrase, bar.cues
+        assert state.held
+        theme, cast = self._theme(phrase.theme, cues), self._cast()
+        minor = state.held.mode < MAJOR_FROM
+        mode = min(cues.mode, MAJOR_FROM - 0.01) if minor else max(cues.mode, MAJOR_FROM)
+        wishes = Wishes(
+            spans=tuple(phrase_chords(self.style, self._brief, phrase, theme, mode=mode)),
+            onsets_per_beat=round(lifted(cues.density, lift) * 60 / cues.tempo_bpm * 5) / 5,
+            intervals=round(cues.intervals * 8) / 8,
+            register=state.held.register,
+            has_counter="counter" in cast.players and cast.players["counter"].plays,
+        )
+        if not state.setting or wishes != state.setting.wishes:
+            state.setting = set_phrase(
+                self.style,
+                self._brief,
+                phrase,
+                theme,
+                cast,
+                wishes,
+                leads_to=self._theme(phrase.leads_to, cues) if phrase.leads_to else None,
+                so_far=state.setting,
+                from_step=bar.index * self._brief.metre.steps,
+            )
+        state.backings = bar_backings(self.style, self._brief.metre, bar, theme, state.setting)
+
+    def _theme(self, name: str, cues: Cues) -> Theme:
+        """A theme by name. It is born at its first use, in the mood and key of that moment."""
+        if name not in self._themes:
+            tonic = self._brief.tonic + self.state.phrases[0].key
+            birth = self.state.births.setdefault(name, Birth(cues, tonic))
+            self._themes[name] = invent_theme(
+                self.style, self._brief, name, birth.cues, tonic=birth.tonic
+            )
+        return self._themes[name]
+
+    def _cast(self) -> Cast:
+        phrase, held = self.state.phrases[0], self.state.held
+        assert held
+        if not self._cast_for or self._cast_for[:2] != (phrase, held):
+            self._cast_for = (phrase, held, cast_phrase(self.style, self._brief, phrase, held))
+        return self._cast_for[2]
+
+    def _marks(self, n_bars: int, step: int) -> tuple[KeyMark, list[ChordMark]]:
+        spans = [backing.span for backing in self.state.backings]
+        assert self.state.held
+        minor = self.state.held.mode < MAJOR_FROM
+        downbeat = n_bars * self._brief.metre.beats
+        chords = [
+            ChordMark(
+                downbeat + start / STEPS_PER_BEAT,
+                chord.name,
+                scale_to_fifths(chord.scale, pitch_class_to_fifths(chord.tonic % 12, minor=minor)),
+            )
+            for start, _, chord in spans
+            if step <= start < step + STEPS_PER_BEAT
+        ]
+        tonic_fifths = pitch_class_to_fifths(spans[0].chord.tonic % 12, minor=minor)
+        return KeyMark(n_bars, tonic_fifths, minor), chords
+
+
+def _distance(a: Cues, b: Cues) -> float:
+    if a == b:
+        return 0.0
+    return max(abs(x - y) / span for x, y, span in zip(a, b, _SPANS, strict=True))

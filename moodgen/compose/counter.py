@@ -1,0 +1,45 @@
+"""The counter-line: it holds while the melody moves, and moves while the melody holds."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from moodgen.compose.dice import Dice
+from moodgen.compose.harmony import Span
+from moodgen.compose.line import Slot
+from moodgen.compose.melody import Sung
+from moodgen.core.metre import Metre
+
+_EIGHTHS_FROM = 1.7
+
+
+def sketch_counter(
+    melody: Sequence[Sung],
+    spans: Sequence[Span],
+    metre: Metre,
+    dice: Dice,
+    *,
+    centre: int,
+    onsets_per_beat: float,
+    last_onset: int,
+) -> list[Slot]:
+    """A note on each chord, and a run toward the melody's next note wherever it waits."""
+    end = spans[-1].end
+    onsets = {span.start for span in spans}
+    running = set()
+    for before, after in pairwise([0, *(note.step for note in melody), end]):
+        eighths = onsets_per_beat >= _EIGHTHS_FROM or metre.pulse_steps == 6
+        size = 2 if eighths and melody else metre.pulse_steps
+        first = max(before + metre.pulse_steps, after - 3 * size)
+        running |= {step for step in range(first, after) if step % size == 0}
+    steps = sorted(step for step in onsets | running if step <= last_onset)
+
+    # The line drifts across its range, against the melody's general direction.
+    rising = melody[-1].degree <= melody[0].degree if melody else dice.share("rises") < 0.5
+    slope = 3.0 if rising == (dice.share("contrary") < 0.7) else -3.0
+    slots = []
+    for step, following in pairwise([*steps, end]):
+        want = centre + slope * (step / end - 0.5)
+        direction = 1 if dice.share("run", step // metre.steps) < 0.5 else -1
+        grip = 0.8 if step in running else 0.0
+        slots.append(Slot(step, following - step, want, 0.25, direction, grip))
+    return slots

@@ -1,0 +1,191 @@
+"""Form: which themes are heard, in what order, key and strength.
+
+A piece is a run of movements. Each follows one of the style's forms and has themes of its own,
+but the first theme comes back now and then, and closes the piece in its home key.
+"""
+
+from itertools import pairwise
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from moodgen.compose.brief import Brief
+from moodgen.compose.dice import Dice
+from moodgen.core.cues import Cues
+from moodgen.styles.phrases import Form, FormSection
+from moodgen.styles.schema import Style
+
+Shape = Literal["question", "answer", "statement", "continuation", "retransition", "vamp", "coda"]
+PHRASE_BARS = 4
+FIRST_THEME = "A0"
+
+_SHORTEST_MOVEMENT = 24
+_SLOW_DENSITY = 2.8
+# Bars of intro and of coda that use up 0, 1, 2… spare bars. Slow music cannot afford a long wait.
+_FRAMES = ((0, 0), (1, 0), (2, 0), (1, 2), (2, 2), (2, 3))
+_SLOW_FRAMES = ((0, 0), (1, 0), (0, 2), (1, 2), (1, 3), (1, 4))
+# The bars of a phrase that remain when there is room for only 1, 2 or 3.
+_CUT_SHORT = {1: (0,), 2: (0, 3), 3: (0, 2, 3)}
+
+
+class Phrase(Struct, frozen=True, kw_only=True):
+    theme: str
+    """A letter, and the movement in which the theme was born."""
+    shape: Shape
+    stage: str
+    bars: tuple[int, ...] = (0, 1, 2, 3)
+    """Which of the shape's four bars are played."""
+    key: int = 0
+    """Semitones from the home key."""
+    movement: int = 0
+    take: int = 0
+    """How many sections of this movement have already used the theme."""
+    section: str
+    section_bars: int
+    bars_before: int = 0
+    """Within its section."""
+    turn_to: int | None = None
+    """The key whose dominant ends the last bar, where the music must be led on."""
+    leads_to: str | None = None
+    """The theme that a pickup at the end may lead into."""
+    final: bool = False
+
+    @property
+    def open_ended(self) -> bool:
+        return self.shape in ("question", "retransition")
+
+    @property
+    def ends_section(self) -> bool:
+        return self.bars_before + len(self.bars) == self.section_bars
+
+
+def plan_movement(
+    style: Style, brief: Brief, cues: Cues, *, movement: int, bars_left: int | None
+) -> list[Phrase]:
+    """The phrases of the next movement. They fill `bars_left` exactly if it is the last."""
+    dice = Dice(brief.seed, "form")
+    if bars_left is not None and bars_left < PHRASE_BARS:
+        shape: Shape = "question" if brief.loop else "answer"
+        only = _frame(shape, "solo", "A", _CUT_SHORT[bars_left])
+        return _joined([only], exit_key=0 if brief.loop else None)
+
+    longest = max(form.n_bars for form in style.form.clips.entries)
+    if bars_left is None or bars_left >= longest + PHRASE_BARS:
+        return _inner_movement(style, brief, cues, movement, bars_left)
+
+    spare = bars_left % PHRASE_BARS
+    if spare < 2 and bars_left >= 20 and not brief.loop:
+        spare += PHRASE_BARS
+    n_bars = bars_left - spare
+    looping = brief.loop and any(form.n_bars == n_bars for form in style.form.loops.entries)
+    form = dice.choose(
+        style.form.loops if looping else style.form.clips,
+        cues,
+        movement,
+        cost=lambda form: 1e6 * (form.n_bars != n_bars),
+    )
+    phrases = _phrases(style, brief, form, movement, key=0, main_theme=FIRST_THEME)
+    if brief.loop:
+        link = [_frame("vamp", "link", "Link", range(spare))] if spare else []
+        return _joined(phrases + link, exit_key=0)
+    n_intro, n_coda = (_SLOW_FRAMES if cues.density < _SLOW_DENSITY else _FRAMES)[spare]
+    stage = "link" if movement else "intro"
+    intro = [_frame("vamp", stage, stage.title(), range(n_intro))] if n_intro else []
+    coda = [_frame("coda", "coda", "Coda", range(4 - n_coda, 4))] if n_coda else []
+    return _joined(intro + phrases + coda, exit_key=None)
+
+
+def _inner_movement(
+    style: Style, brief: Brief, cues: Cues, movement: int, bars_left: int | None
+) -> list[Phrase]:
+    """A movement that is not the last. It ends with a link, which turns to the next one's key."""
+    dice = Dice(brief.seed, "form")
+    longest = max(form.n_bars for form in style.form.clips.entries)
+    n_intro = 0 if movement or brief.loop else 1 if cues.density < _SLOW_DENSITY else 2
+    room = longest if bars_left is None else bars_left - n_intro - PHRASE_BARS - 16
+    form = dice.choose(
+        style.form.clips,
+        cues,
+        movement,
+        cost=lambda form: 1e6 * (form.n_bars > room) + 20 * (form.n_bars < _SHORTEST_MOVEMENT),
+    )
+    key = _movement_key(style, dice, movement)
+    theme = f"A{movement}" if movement % 3 else FIRST_THEME
+    intro = [_frame("vamp", "intro", "Intro", range(n_intro))] if n_intro else []
+    link = replace(
+        _frame("vamp", "link", "Link", range(4)), theme=theme, key=key, movement=movement
+    )
+    phrases = [*intro, *_phrases(style, brief, form, movement, key=key, main_theme=theme), link]
+    used = sum(len(phrase.bars) for phrase in phrases)
+    last_is_next = bars_left is not None and bars_left - used < longest + PHRASE_BARS
+    return _joined(
+        phrases, exit_key=0 if last_is_next else _movement_key(style, dice, movement + 1)
+    )
+
+
+def _movement_key(style: Style, dice: Dice, movement: int) -> int:
+    return dice.pick(style.form.keys, "key", movement) if movement % 4 else 0
+
+
+def _frame(shape: Shape, stage: str, section: str, bars: range | tuple[int, ...]) -> Phrase:
+    """A section of one short phrase, on the first theme."""
+    return Phrase(
+        theme=FIRST_THEME,
+        shape=shape,
+        stage=stage,
+        bars=tuple(bars),
+        section=section,
+        section_bars=len(bars),
+    )
+
+
+def _phrases(
+    style: Style, brief: Brief, form: Form, movement: int, *, key: int, main_theme: str
+) -> list[Phrase]:
+    dice = Dice(brief.seed, "form")
+    away = (key + dice.pick(style.form.keys, "away", movement) + 5) % 12 - 5
+    phrases = []
+    for place, section in enumerate(form.sections):
+        theme = main_theme if section.letter == "A" else f"{section.letter}{movement}"
+        take = sum(earlier.letter == section.letter for earlier in form.sections[:place])
+        sentence = dice.share("sentence", theme) < style.form.sentences
+        closes = take > 0 or (len(form.sections) == 1 and not brief.loop)
+        phrases += [
+            Phrase(
+                theme=theme,
+                shape=shape,
+                stage=section.stage,
+                key=away if section.letter == "C" else key,
+                movement=movement,
+                take=take,
+                section=section.letter + "'" * take,
+                section_bars=section.n_bars,
+                bars_before=PHRASE_BARS * half,
+            )
+            for half, shape in enumerate(_shapes(section, sentence=sentence, closes=closes))
+        ]
+    return phrases
+
+
+def _shapes(section: FormSection, *, sentence: bool, closes: bool) -> tuple[Shape, ...]:
+    if section.n_bars == PHRASE_BARS:
+        return ("answer",) if closes and section.letter == "A" else ("question",)
+    if section.letter == "B":
+        return ("statement", "retransition")
+    return ("statement", "continuation") if sentence else ("question", "answer")
+
+
+def _joined(phrases: list[Phrase], *, exit_key: int | None) -> list[Phrase]:
+    """Mark pickups and turns between phrases. With no `exit_key` the last one ends the piece."""
+    joined = []
+    for phrase, following in pairwise(phrases):
+        if following.key != phrase.key:
+            phrase = replace(phrase, turn_to=following.key)
+        elif phrase.open_ended and following.shape in ("question", "answer", "statement"):
+            phrase = replace(phrase, leads_to=following.theme)
+        joined.append(phrase)
+    last = phrases[-1]
+    if last.open_ended and last.key == exit_key and len(last.bars) > 1:
+        return [*joined, replace(last, leads_to=phrases[0].theme)]
+    return [*joined, replace(last, turn_to=exit_key, final=exit_key is None)]

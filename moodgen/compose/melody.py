@@ -1,0 +1,207 @@
+"""The melody of a phrase: the theme's idea quoted, developed and brought to a cadence."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from moodgen.compose.brief import Brief
+from moodgen.compose.form import Phrase, Shape
+from moodgen.compose.harmony import Span, chord_at, variation
+from moodgen.compose.line import Ground, Slot, Taste, fit_line
+from moodgen.compose.theme import Theme, gesture_moves
+from moodgen.core.scales import degree_to_semitones
+from moodgen.styles.patterns import Hit, hits_of
+from moodgen.styles.schema import Style
+
+# What fills each bar of a shape. A number quotes that bar of the idea; a pair is that bar moved by
+# so many turns of the theme's sequence.
+_Unit = int | tuple[int, int] | str
+_UNITS: dict[Shape, tuple[_Unit, ...]] = {
+    "question": (0, 1, "approach", "close"),
+    "answer": (0, 1, "approach", "close"),
+    "statement": (0, 1, (0, 1), (1, 1)),
+    "continuation": ((0, 2), (0, 3), "approach", "close"),
+    "retransition": ((0, 2), (0, 3), "approach", "close"),
+    "vamp": ("rest",) * 4,
+    "coda": ((0, 0), "rest", (0, 0), "close"),
+}
+# Degrees by which the idea stands higher at each turn: climbing, arching, and sinking.
+_SEQUENCES = ((0, 1, 2, 3), (0, 2, 3, 2), (0, -1, 3, 2), (0, 1, 3, 1))
+
+
+class Sung(NamedTuple):
+    """A note of a line, in steps from the start of its phrase."""
+
+    step: int
+    length: int
+    degree: int
+    pitch: int
+
+
+def sketch_melody(
+    style: Style,
+    brief: Brief,
+    phrase: Phrase,
+    theme: Theme,
+    *,
+    onsets_per_beat: float,
+    leads_to: Theme | None,
+) -> list[Slot]:
+    """The rhythm of a phrase, and what each note wishes to be."""
+    steps = brief.metre.steps
+    idea = [hit for hit in hits_of(theme.rhythm, brief.metre, onsets_per_beat)]
+    cadence = hits_of(theme.cadence_rhythm, brief.metre, onsets_per_beat)
+    slots: list[Slot] = []
+    for place, bar in enumerate(phrase.bars):
+        unit = _UNITS[phrase.shape][bar]
+        if unit == "approach":
+            notes = _approach(style, phrase, theme, idea, cadence, steps)
+        elif unit == "close":
+            notes = _close(phrase, theme, cadence, steps, leads_to)
+        elif not isinstance(unit, str):
+            notes = _motif(theme, idea, unit, steps)
+        else:
+            continue
+        slots += [slot._replace(step=slot.step + place * steps) for slot in notes]
+    if phrase.final:
+        landing = (len(phrase.bars) - 1) * steps + brief.landing_step
+        last = Slot(landing, steps - brief.landing_step, _goal(theme), 0.5, arrival="home")
+        slots = [*(slot for slot in slots if slot.step < landing), last]
+    ends = [*(slot.step for slot in slots[1:]), len(phrase.bars) * steps]
+    return [
+        slot._replace(length=min(slot.length, end - slot.step))
+        for slot, end in zip(slots, ends, strict=False)
+    ]
+
+
+def _motif(
+    theme: Theme, idea: Sequence[Hit], unit: int | tuple[int, int], steps: int
+) -> Iterator[Slot]:
+    """One bar of the idea: at its own pitch if quoted, and by its intervals if moved."""
+    bar, turn = (unit, 0) if isinstance(unit, int) else unit
+    shift = theme.dice.pick(_SEQUENCES, "sequence")[turn]
+    pull = 1.6 if isinstance(unit, int) else 0.3
+    before = None
+    for hit in idea:
+        degree = theme.idea[hit.step]
+        if hit.step // steps == bar:
+            move, grip = (0, 0.0) if before is None else (degree - before, 1.6)
+            yield Slot(hit.step % steps, hit.length, degree + shift, pull, move, grip)
+        before = degree
+
+
+def _goal(theme: Theme) -> int:
+    """The tonic on which the theme comes to rest: bright themes more readily climb to it."""
+    return 7 * round((theme.centre - 1.4 + theme.born.intervals) / 7)
+
+
+def _landing(phrase: Phrase, theme: Theme) -> int:
+    if not phrase.open_ended:
+        return _goal(theme)
+    open_degrees = (degree for degree in range(theme.centre - 3, theme.centre + 4))
+    return min(
+        (degree for degree in open_degrees if degree % 7 in (1, 4)),
+        key=lambda degree: abs(degree - theme.centre),
+    )
+
+
+def _approach(
+    style: Style,
+    phrase: Phrase,
+    theme: Theme,
+    idea: Sequence[Hit],
+    cadence: Sequence[Hit],
+    steps: int,
+) -> Iterator[Slot]:
+    """The bar before the cadence. A closing phrase has its peak here, and falls from it."""
+    dice = theme.dice.at("approach", phrase.open_ended, variation(phrase, theme))
+    recalls = phrase.shape in ("question", "answer") and dice.share("recalls") < 0.4
+    hits = [hit for hit in (idea if recalls else cadence) if hit.step < steps]
+    landing, top = _landing(phrase, theme), max(theme.idea.values(), default=theme.centre)
+    if phrase.open_ended:
+        start = landing + dice.pick((2, 3, -2) if landing < top else (-2, -3), "from")
+    elif landing < top:
+        start = min(top + dice.pick((1, 1, 2), "peak"), landing + len(hits) + 2)
+    else:
+        start = landing + dice.pick((2, -3, -4), "from")
+    moves = gesture_moves(style, dice, theme.born)
+    for place, hit in enumerate(hits):
+        want = start + (landing - start) * place / len(hits)
+        if not place:
+            yield Slot(hit.step, hit.length, want, 0.7)
+        elif recalls:
+            move = theme.idea[hit.step] - theme.idea[hits[place - 1].step]
+            yield Slot(hit.step, hit.length, want, 0.15, move, 0.9)
+        else:
+            yield Slot(hit.step, hit.length, want, 0.3, next(moves), 0.4)
+
+
+def _close(
+    phrase: Phrase, theme: Theme, cadence: Sequence[Hit], steps: int, leads_to: Theme | None
+) -> Iterator[Slot]:
+    """The cadence's long note, a breath, and any pickup into the next phrase."""
+    hits = [hit._replace(step=hit.step - steps) for hit in cadence if hit.step >= steps]
+    pickups = [hit for hit in hits if hit.tones == "p"]
+    closing = [hit for hit in hits if hit.tones != "p"] or [Hit(0, steps * 3 // 4, "x", "", 0, 0)]
+    if not phrase.open_ended:
+        # A full close falls on the downbeat.
+        closing = [closing[0]._replace(length=closing[-1].step + closing[-1].length)]
+    landing = _landing(phrase, theme)
+    for place, hit in enumerate(closing[:-1]):
+        yield Slot(hit.step, hit.length, landing + len(closing) - 1 - place, 0.6)
+    yield Slot(
+        closing[-1].step,
+        closing[-1].length,
+        landing,
+        0.5,
+        move=-1,
+        grip=1.5 * (len(closing) > 1),
+        arrival="open" if phrase.open_ended else "home",
+    )
+    if leads_to and leads_to.idea:
+        first = next(iter(leads_to.idea.values()))
+        side = 1 if first < landing else -1
+        for place, hit in enumerate(pickups):
+            want = first + side * (len(pickups) - place)
+            yield Slot(hit.step, hit.length, want, 1.5, -side, 1.0 * (place > 0))
+
+
+def sing(
+    slots: Sequence[Slot],
+    spans: Sequence[Span],
+    brief: Brief,
+    *,
+    centre: int,
+    taste: Taste,
+    after: Sung | None,
+    against: Sequence[Sung] = (),
+) -> list[Sung]:
+    """Give the slots pitches over the chords, going on smoothly from the note `after`.
+
+    A counter-line is set `against` the melody; a melody is set against the bass.
+    """
+    key = spans[0].chord.tonic
+    # A line rests while the harmony turns to another key, and lets a cadence's note go in time.
+    limit = next((span.start for span in spans if span.chord.tonic != key), spans[-1].end)
+    slots = [_cut(slot, spans, limit) for slot in slots if slot.step < limit]
+    if not slots:
+        return []
+    led = [Slot(after.step, after.length, after.degree, 20.0)] if after else []
+    grounds = []
+    for slot in (*led, *slots):
+        chord = chord_at(spans, slot.step)
+        later = chord_at(spans, slot.step + max(slot.length - 3, 0))
+        other = next((n.pitch for n in against if n.step <= slot.step < n.step + n.length), -1)
+        grounds.append(Ground(chord, later, other if taste.counter else chord.bass))
+    degrees, _ = fit_line([*led, *slots], grounds, centre=centre, metre=brief.metre, taste=taste)
+    return [
+        Sung(slot.step, slot.length, degree, key + degree_to_semitones(degree, ground.chord.scale))
+        for slot, degree, ground in zip(
+            slots, degrees[len(led) :], grounds[len(led) :], strict=True
+        )
+    ]
+
+
+def _cut(slot: Slot, spans: Sequence[Span], limit: int) -> Slot:
+    if slot.arrival:
+        limit = min(limit, next(span.end for span in spans if slot.step < span.end))
+    return slot._replace(length=min(slot.length, limit - slot.step))

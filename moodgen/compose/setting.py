@@ -1,0 +1,109 @@
+"""A phrase made definite for the present cues: its chords, melody and counter-line."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from moodgen.compose.brief import Brief
+from moodgen.compose.cast import Cast, counter_pitch
+from moodgen.compose.counter import sketch_counter
+from moodgen.compose.form import Phrase
+from moodgen.compose.harmony import Span
+from moodgen.compose.line import Slot, Taste
+from moodgen.compose.melody import Sung, sing, sketch_melody
+from moodgen.compose.theme import Theme
+from moodgen.core.instruments import Instrument
+from moodgen.styles.schema import Style
+
+# A theme keeps its octave until the register has moved this far, so that it does not flap.
+_OCTAVE_AFTER = 8.0
+_LINE_REACH = 7
+
+
+class Wishes(Struct, frozen=True):
+    """All that the lines depend on, rounded so that a gliding mood seldom changes them."""
+
+    spans: tuple[Span, ...]
+    onsets_per_beat: float
+    intervals: float
+    register: float
+    has_counter: bool
+
+
+class Setting(Struct, frozen=True):
+    wishes: Wishes
+    melody: tuple[Sung, ...]
+    counter: tuple[Sung, ...]
+
+
+def set_phrase(
+    style: Style,
+    brief: Brief,
+    phrase: Phrase,
+    theme: Theme,
+    cast: Cast,
+    wishes: Wishes,
+    *,
+    leads_to: Theme | None,
+    so_far: Setting | None,
+    from_step: int,
+) -> Setting:
+    """Fit the lines from a step of the phrase on, keeping what `so_far` has before it."""
+    spans, tonic = wishes.spans, brief.tonic + phrase.key
+    player = cast.players.get("melody")
+    shift = _octave_shift(
+        tonic + theme.centre * 12 / 7, wishes.register, player.instrument if player else None
+    )
+    sketch = sketch_melody(
+        style, brief, phrase, theme, onsets_per_beat=wishes.onsets_per_beat, leads_to=leads_to
+    )
+    taste = Taste(wishes.intervals, style.melody.pentatonic)
+
+    def line(
+        slots: Sequence[Slot], old: Sequence[Sung], centre: int, against: Sequence[Sung] | None
+    ) -> tuple[Sung, ...]:
+        kept = [note for note in old if note.step < from_step]
+        free_from = max(from_step, kept[-1].step + kept[-1].length if kept else 0)
+        rest = sing(
+            [slot for slot in slots if slot.step >= free_from],
+            spans,
+            brief,
+            centre=centre,
+            taste=taste._replace(counter=against is not None),
+            after=kept[-1] if kept else None,
+            against=against or (),
+        )
+        return (*kept, *rest)
+
+    moved = [slot._replace(want=slot.want + 7 * shift) for slot in sketch]
+    melody = line(moved, so_far.melody if so_far else (), theme.centre + 7 * shift, None)
+    if not wishes.has_counter:
+        return Setting(wishes, melody, ())
+
+    instrument = cast.players["counter"].instrument
+    pitch = counter_pitch(tonic + theme.centre * 12 / 7 + 12 * shift)
+    pitch = min(max(pitch, instrument.low + _LINE_REACH), instrument.high - _LINE_REACH)
+    centre = round((pitch - tonic) * 7 / 12)
+    last_bar = spans[-1].end - brief.metre.steps
+    slots = sketch_counter(
+        melody if player and player.plays else (),
+        spans,
+        brief.metre,
+        theme.dice.at("counter", phrase.shape, phrase.take),
+        centre=centre,
+        onsets_per_beat=wishes.onsets_per_beat,
+        last_onset=last_bar + brief.landing_step if phrase.final else spans[-1].end,
+    )
+    return Setting(wishes, melody, line(slots, so_far.counter if so_far else (), centre, melody))
+
+
+def _octave_shift(centre_pitch: float, register: float, instrument: Instrument | None) -> int:
+    """Octaves by which a theme moves to suit the register, and above all its instrument."""
+
+    def cost(shift: int) -> float:
+        pitch = centre_pitch + 12 * shift
+        low, high = (instrument.low, instrument.high) if instrument else (0, 127)
+        strain = max(low + _LINE_REACH - 2 - pitch, pitch + _LINE_REACH - high, 0)
+        return abs(pitch - register) + (2 * _OCTAVE_AFTER - 12) * (shift != 0) + 4 * strain
+
+    return min(range(-4, 5), key=cost)

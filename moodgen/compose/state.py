@@ -1,0 +1,57 @@
+"""All that a composer remembers. It is small, and can be saved as JSON and resumed."""
+
+import msgspec
+from msgspec import Struct, field
+
+from moodgen.compose.accompaniment import Backing, Hand, Written
+from moodgen.compose.brief import Brief
+from moodgen.compose.form import Phrase
+from moodgen.compose.performance import Performer
+from moodgen.compose.setting import Setting
+from moodgen.core.cues import Cues
+from moodgen.core.errors import MoodgenError
+
+FORMAT = 1
+
+
+class Birth(Struct, frozen=True):
+    """With the seed, all that it takes to invent a theme again."""
+
+    cues: Cues
+    tonic: int
+
+
+class State(Struct, kw_only=True):
+    format: int = FORMAT
+    brief: Brief
+    performer: Performer = field(default_factory=Performer)
+    movements: int = 0
+    phrases: list[Phrase] = field(default_factory=list)
+    """The one under way, then the rest of its movement."""
+    bar_index: int = 0
+    births: dict[str, Birth] = field(default_factory=dict)
+    cues: Cues | None = None
+    """Those of the last beat."""
+    held: Cues | None = None
+    """Those at the phrase's start or the last jump, which decide the cast and the tonic's third."""
+    setting: Setting | None = None
+    backings: list[Backing] = field(default_factory=list)
+    hands: dict[str, Hand] = field(default_factory=dict)
+    unplayed: list[Written] = field(default_factory=list)
+    """The rest of the bar, as it would go if the cues stayed as they are."""
+
+
+def state_to_json(state: State) -> str:
+    return msgspec.json.encode(state).decode()
+
+
+def state_from_json(text: str | bytes) -> State:
+    try:
+        state = msgspec.json.decode(text, type=State)
+    except msgspec.DecodeError as error:
+        raise MoodgenError(f"this is not a saved composer state: {error}") from None
+    if state.format != FORMAT:
+        raise MoodgenError(
+            f"the saved state has format {state.format}; this release reads {FORMAT}"
+        )
+    return state

@@ -1,0 +1,160 @@
+"""Themes: a two-bar idea, the rhythms of its cadences, and the harmony that carries it.
+
+A theme is held in scale degrees and harmonic functions. The cues at its birth choose its
+character, and it can then be played in any other mood.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count, groupby, pairwise
+
+from moodgen.compose.brief import Brief
+from moodgen.compose.chords import spell
+from moodgen.compose.dice import Dice
+from moodgen.compose.line import Ground, Slot, Taste, fit_line
+from moodgen.core.cues import Cues
+from moodgen.core.metre import Metre
+from moodgen.styles.numerals import Progression
+from moodgen.styles.patterns import Hit, Pattern, hits_of
+from moodgen.styles.schema import Style
+from moodgen.styles.vocabulary import Vocabulary
+
+Functions = tuple[tuple[str, ...], ...]
+"""One or two harmonic functions for each bar."""
+
+EVERY_NOTE = 9.0
+"""A density at which a rhythm loses nothing."""
+
+_DRAFTS = 14
+_FINALISTS = 3
+
+
+@dataclass(frozen=True)
+class Theme:
+    dice: Dice
+    born: Cues
+    centre: int
+    """A degree, counted from the tonic in the lowest octave."""
+    rhythm: Pattern
+    idea: dict[int, int]
+    """The degree at each step of the rhythm."""
+    cadence_rhythm: Pattern
+    opening: Functions
+
+
+def invent_theme(style: Style, brief: Brief, name: str, cues: Cues, *, tonic: int) -> Theme:
+    """Draw several ideas, and keep the one that is best shaped and best fits its chords."""
+    dice, metre = Dice(brief.seed, "theme", name), brief.metre
+    # Each later theme of a movement differs in rhythm and height from the one that it answers.
+    contrasts = not name.startswith("A")
+    main = Dice(brief.seed, "theme", f"A{name[1:]}")
+    unlike = main.pattern(style.melody.ideas, cues, metre, "idea") if contrasts else None
+    rhythm = dice.pattern(style.melody.ideas, cues, metre, "idea", unlike=unlike)
+    cadence_rhythm = dice.pattern(style.melody.cadences, cues, metre, "cadence")
+    assert rhythm and cadence_rhythm, "every style has rhythms in 4/4"  # noqa: PT018
+    centre = round((cues.register - tonic) * 7 / 12 - 0.4) + contrasts * dice.pick((2, 1, -2), "up")
+    harmony = style.harmony
+    progressions = harmony.departures if name.startswith("B") else harmony.openings
+    opening = dice.choose(progressions, cues, "opening").bars
+
+    hits = hits_of(rhythm, metre, EVERY_NOTE)
+    if not hits:
+        return Theme(dice, cues, centre, rhythm, {}, cadence_rhythm, opening)
+    # The idea is tried in major, so that pinning the mode changes its accidentals and no more.
+    grounds = []
+    for hit in hits:
+        bar, step = divmod(hit.step, metre.steps)
+        function = opening[bar][-1 if step >= metre.middle_step else 0]
+        chord = spell(harmony, function, mode=4, tonic=tonic, dice=dice)
+        grounds.append(Ground(chord, chord, chord.bass))
+    taste = Taste(cues.intervals, style.melody.pentatonic)
+    drafts = [_contour(style, dice.at(draft), cues, hits, metre) for draft in range(_DRAFTS)]
+    drafts.sort(key=lambda contour: _faults(contour, hits, metre, cues))
+    fitted = [
+        fit_line(_slots(contour, hits, centre), grounds, centre=centre, metre=metre, taste=taste)
+        for contour in drafts[:_FINALISTS]
+    ]
+    line, _ = min(fitted, key=lambda fit: 0.5 * fit[1] + _faults(fit[0], hits, metre, cues))
+    idea = {hit.step: degree for hit, degree in zip(hits, line, strict=True)}
+    return Theme(dice, cues, centre, rhythm, idea, cadence_rhythm, opening)
+
+
+def gesture_moves(style: Style, dice: Dice, cues: Cues) -> Iterator[int]:
+    """An endless run of melodic moves, strung together from the style's gestures."""
+    shelves = style.melody.gestures.shelves
+    misfits = [shelf.condition.misfit(cues) for shelf in shelves]
+    suited = [
+        gesture
+        for shelf, misfit in zip(shelves, misfits, strict=True)
+        if misfit <= min(misfits)
+        for gesture in shelf.entries
+    ]
+    for place in count():
+        yield from dice.pick(suited, place).moves
+
+
+def continued(
+    theme: Theme, before: Functions, options: Vocabulary[Progression], *keys: object
+) -> Functions:
+    """`before`, followed by the option that best moves on from its last chords."""
+
+    def cost(option: Progression) -> float:
+        last, following = _root(before[-1][-1]), _root(option.bars[0][0])
+        falls_back = last == "V" and following in ("IV", "ii", "P")
+        return 4.0 * (last == following) + 1.5 * falls_back + 2.0 * (option.bars[0] == before[-2])
+
+    return before + theme.dice.choose(options, theme.born, *keys, cost=cost).bars
+
+
+def _root(function: str) -> str:
+    numeral = function.partition("/")[0]
+    return {"K": "V", "P": "IV"}.get(numeral, numeral)
+
+
+def _contour(
+    style: Style, dice: Dice, cues: Cues, hits: tuple[Hit, ...], metre: Metre
+) -> list[int]:
+    """Heights in scale steps. Where the second bar repeats the first's rhythm, it may echo it."""
+    moves = gesture_moves(style, dice, cues)
+    echoes = dice.share("echo") < 0.6
+    heights = {hits[0].step: 0}
+    for before, hit in pairwise(hits):
+        model = (before.step - metre.steps, hit.step - metre.steps)
+        if echoes and all(step in heights for step in model):
+            heights[hit.step] = heights[before.step] + heights[model[1]] - heights[model[0]]
+        else:
+            heights[hit.step] = heights[before.step] + next(moves)
+    return list(heights.values())
+
+
+def _slots(contour: list[int], hits: tuple[Hit, ...], centre: int) -> list[Slot]:
+    middle = sum(contour) / len(contour)
+    return [
+        Slot(hit.step, hit.length, centre + height - middle, 0.15, height - before, 1.5 * (n > 0))
+        for n, (hit, height, before) in enumerate(zip(hits, contour, [0, *contour], strict=False))
+    ]
+
+
+def _faults(line: list[int], hits: tuple[Hit, ...], metre: Metre, cues: Cues) -> float:
+    """How far a line is from a good idea: one peak in a good place, a singable span, a shape."""
+    moves = [after - before for before, after in pairwise(line)]
+    if not moves:
+        return 0.0
+    span, peak = max(line) - min(line), line.index(max(line))
+    strokes = sum(1 for _ in groupby(move > 0 for move in moves if move))
+    steps = sum(abs(move) == 1 for move in moves) / len(moves)
+    leaps = sum(abs(move) > 2 for move in moves)
+    peak_is_weak = metre.weights[hits[peak].step % metre.steps] < 2 and hits[peak].length < 4
+    rise = sum((move > 0) - (move < 0) for move in moves) / len(moves)
+    return (
+        1.5 * max(3 - span, span - 6, 0)
+        + 1.0 * max(min(4, len(line) - 1) - len(set(line)), 0)
+        + 0.5 * (sum(degree == line[peak] for degree, _ in groupby(line)) - 1)
+        + 0.8 * peak_is_weak
+        + 0.8 * max(2 - strokes, strokes - 2 - len(line) // 4, 0)
+        + 3.0 * abs(steps - (0.75 - 0.35 * cues.intervals))
+        + 0.7 * max(leaps - 1 - len(line) // 8, 0)
+        + 2.0 * abs(rise - (cues.intervals - 0.6))
+        + 1.0
+        * sum(a == c != b == d for a, b, c, d in zip(*(line[n:] for n in range(4)), strict=False))
+    )

@@ -1,0 +1,111 @@
+"""Placing a chord's notes: smooth inner voices, an open bass, and room for the melody."""
+
+from functools import lru_cache
+from itertools import combinations, pairwise, permutations
+
+from moodgen.compose.chords import Chord
+
+Voicing = tuple[int, ...]
+"""Pitches from the lowest up."""
+
+_LOWEST_CLOSE = 48
+_LADDER_RUNGS = 7
+
+
+def nearest_pitch(pitch_class: int, target: float) -> int:
+    return pitch_class + 12 * int((target - pitch_class + 6) // 12)
+
+
+def bass_pitch(pitch_class: int, *, before: int | None, home: float) -> int:
+    """The bass note nearest to the last one, with a pull toward its home that stops it drifting."""
+    return nearest_pitch(pitch_class, home if before is None else (before + 2 * home) / 3)
+
+
+@lru_cache(maxsize=8192)
+def close_voicing(
+    chord: Chord, *, voices: int, centre: int, before: Voicing, melody: Voicing
+) -> Voicing:
+    """The voicing that moves least from `before`, keeps under the melody and does not rub it."""
+    ceiling = min(melody, default=127) - 2
+
+    def cost(voicing: Voicing) -> float:
+        moves = [new - old for old, new in zip(before, voicing, strict=False)]
+        parallel = any(
+            moves[low] == moves[high] != 0 and (voicing[high] - voicing[low]) % 12 in (0, 7)
+            for low, high in combinations(range(len(moves)), 2)
+        )
+        rubs = sum(abs(sung - pitch) in (1, 13) for sung in melody for pitch in voicing)
+        return (
+            0.5 * sum(map(abs, moves))
+            + 4.0 * parallel
+            + 0.9 * abs(sum(voicing) / voices - centre)
+            + 2.0 * max(voicing[-1] - ceiling, 0)
+            + 0.2 * (voicing[-1] - voicing[0])
+            + 2.0 * rubs
+        )
+
+    # Doubling falls on the root and fifth, which come last among the sounding notes.
+    classes = chord.sounding[:voices]
+    classes += (chord.tones[0], chord.tones[2], chord.tones[0])[: voices - len(classes)]
+    return min(_voicings(classes, max(centre - 12, _LOWEST_CLOSE), chord.harsh), key=cost)
+
+
+@lru_cache(maxsize=4096)
+def _voicings(classes: tuple[int, ...], lowest: int, harsh: bool) -> list[Voicing]:
+    """Every order of the pitch classes, stacked upward, that is neither muddy nor gapped."""
+    stacks = []
+    for first, *rest in sorted(set(permutations(classes))):
+        for bottom in range(lowest + (first - lowest) % 12, lowest + 17, 12):
+            stack = [bottom]
+            for pitch_class in rest:
+                stack.append(stack[-1] + 1 + (pitch_class - stack[-1] - 1) % 12)
+            stacks.append(tuple(stack))
+    clear = [
+        stack
+        for stack in stacks
+        if stack[-1] - stack[0] <= 4 * len(stack) + 1
+        and all(
+            (1 if harsh and low >= 53 else _least_gap(low)) <= high - low <= 9
+            for low, high in pairwise(stack)
+        )
+    ]
+    return clear or stacks
+
+
+def _least_gap(pitch: int) -> int:
+    """The smallest interval that is still clear above a pitch."""
+    return 7 if pitch < 41 else 5 if pitch < _LOWEST_CLOSE else 3 if pitch < 53 else 2
+
+
+@lru_cache(maxsize=4096)
+def ladder(chord: Chord, bass: int, ceiling: int) -> Voicing:
+    """Chord tones spread upward from the bass as overtones are: wide at first, then closer.
+
+    At the ceiling the ladder turns back, so that an arpeggio stays under the melody.
+    """
+    rungs = [bass]
+    for pitch in range(bass + 5, 109):
+        plain = pitch % 12 in chord.tones[:3] or pitch >= 52
+        doubles_third = pitch % 12 == chord.bass == chord.tones[1] and len(rungs) < 3
+        gap = max(_least_gap(rungs[-1]), 3 if len(rungs) < 3 else 0)
+        if (
+            pitch % 12 in chord.sounding
+            and plain
+            and not doubles_third
+            and pitch - rungs[-1] >= gap
+        ):
+            if pitch > ceiling and len(rungs) >= 3:
+                break
+            rungs.append(pitch)
+    rebound = rungs[-2:0:-1] + rungs[2:]
+    return tuple((rungs + rebound * _LADDER_RUNGS + [bass] * _LADDER_RUNGS)[:_LADDER_RUNGS])
+
+
+def scale_neighbour(chord: Chord, pitch: int, direction: int) -> int:
+    """The next note of the chord's scale above (+1) or below (−1) a pitch."""
+    return next_of(tuple((chord.tonic + step) % 12 for step in chord.scale), pitch, direction)
+
+
+def next_of(classes: tuple[int, ...], pitch: int, direction: int) -> int:
+    """The nearest pitch of these classes that lies strictly above (+1) or below (−1)."""
+    return pitch + direction * min((direction * (each - pitch) - 1) % 12 + 1 for each in classes)

@@ -1,0 +1,130 @@
+"""Saving a score by suffix, in any number of files at once."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from moodgen.core.errors import MoodgenError
+from moodgen.core.notes import ROLES
+from moodgen.core.progress import Progress, part_of
+from moodgen.core.score import Score
+from moodgen.formats.audio_write import AUDIO_SUFFIXES, audio_file, check_audio_format, default_rate
+from moodgen.formats.saving import checked_destination
+
+if TYPE_CHECKING:
+    from moodgen.engine.sound import Sound
+
+PathLike = str | os.PathLike[str]
+
+_MIDI, _NOTATION, _PICTURE = (".mid", ".midi"), (".musicxml", ".xml"), (".png",)
+_SUFFIXES = (*AUDIO_SUFFIXES, *_MIDI, *_NOTATION, *_PICTURE)
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """Files that have been shown to be writable."""
+
+    audio: dict[int, list[Path]]
+    """By sample rate."""
+    others: list[Path]
+    stems: bool
+
+
+def checked_outputs(
+    paths: Iterable[PathLike], *, seconds: float, sample_rate: int | None, stems: bool
+) -> Outputs:
+    outputs = Outputs({}, [], stems)
+    for path in dict.fromkeys(map(_checked_path, paths)):
+        suffix = path.suffix.lower()
+        if suffix in AUDIO_SUFFIXES:
+            rate = default_rate(suffix) if sample_rate is None else sample_rate
+            check_audio_format(path, rate)
+            outputs.audio.setdefault(rate, []).append(path)
+            for role in ROLES if stems else ():
+                checked_destination(stem_path(path, role))
+            continue
+        if suffix in _NOTATION:
+            from moodgen.formats.notation_write import check_notation_length
+
+            check_notation_length(seconds)
+        outputs.others.append(path)
+    if stems and not outputs.audio:
+        raise MoodgenError(f"stems need an audio file; name one with {', '.join(AUDIO_SUFFIXES)}")
+    return outputs
+
+
+def _checked_path(given: object) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise MoodgenError(f"the file name is {given!r}; it must be text or a path")
+    if (suffix := Path(given).suffix).lower() not in _SUFFIXES:
+        cause = f"the suffix {suffix!r} is unknown" if suffix else "it has no suffix"
+        raise MoodgenError(f"cannot write {given}: {cause}; choose from {', '.join(_SUFFIXES)}")
+    return checked_destination(given)
+
+
+def stem_path(path: Path, role: str) -> Path:
+    return path.with_name(f"{path.stem}.{role}{path.suffix}")
+
+
+def export(
+    score: Score, outputs: Outputs, sound_at: Callable[[int], "Sound"], progress: Progress | None
+) -> list[Path]:
+    """Write every file, rendering once for each sample rate, and list what was written."""
+    sounds = [(sound_at(rate), paths) for rate, paths in outputs.audio.items()]
+    written = []
+    for place, (sound, paths) in enumerate(sounds):
+        advance = part_of(progress, place / len(sounds), (place + 1) / len(sounds))
+        written += _write_audio(score, sound, paths, stems=outputs.stems, progress=advance)
+    for path in outputs.others:
+        _writer(path.suffix.lower())(score, path)
+    return written + outputs.others
+
+
+def _write_audio(
+    score: Score, sound: "Sound", paths: list[Path], *, stems: bool, progress: Progress | None
+) -> list[Path]:
+    roles = sound.roles if stems else ()
+    files = [(None, path) for path in paths] + [
+        (role, stem_path(path, role)) for path in paths for role in roles
+    ]
+    with contextlib.ExitStack() as stack:
+        writers = [
+            stack.enter_context(
+                audio_file(
+                    path,
+                    sample_rate=sound.sample_rate,
+                    n_frames=sound.n_frames,
+                    loop=score.loop,
+                    title=f"{score.title} ({role})" if role else score.title,
+                )
+            )
+            for role, path in files
+        ]
+        if roles:
+            for by_role in sound.stem_blocks(progress):
+                first, *others = by_role.values()
+                mix = sum(others, first)
+                for (role, _), write in zip(files, writers, strict=True):
+                    write(by_role[role] if role else mix)
+        else:
+            for block in sound.blocks(progress):
+                for write in writers:
+                    write(block)
+    return [path for _, path in files]
+
+
+def _writer(suffix: str) -> Callable[[Score, Path], None]:
+    if suffix in _MIDI:
+        from moodgen.formats.midi_write import save_midi
+
+        return save_midi
+    if suffix in _NOTATION:
+        from moodgen.formats.notation_write import save_musicxml
+
+        return save_musicxml
+    from moodgen.plots.roll import save_roll
+
+    return save_roll

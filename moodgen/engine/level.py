@@ -1,0 +1,21 @@
+"""The default loudness, which follows the dynamics cue."""
+
+import math
+
+from moodgen.compose.performance import velocity_for
+from moodgen.core.cues import Cues
+from moodgen.styles.schema import Style
+
+_SOFTEST_LUFS, _LOUDEST_LUFS = -25.5, -16.0
+_PLAIN_LINE_LUFS, _PLAIN_VELOCITY = -23.0, 80
+
+
+def master_gain_db(style: Style, cues: Cues) -> float:
+    """The gain that brings a style to its loudness at these cues.
+
+    Velocity alone spans more than is comfortable in the background, so its effect on level is
+    taken out and a narrower range put in its place. Its effect on tone remains.
+    """
+    target = _SOFTEST_LUFS + (_LOUDEST_LUFS - _SOFTEST_LUFS) * cues.dynamics
+    played = _PLAIN_LINE_LUFS + 40 * math.log10(velocity_for(cues.dynamics) / _PLAIN_VELOCITY)
+    return target - played + style.room.level_db

@@ -1,0 +1,204 @@
+"""A composed piece, and every way to have it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from moodgen.core.arrays import Samples
+from moodgen.core.cues import Cues
+from moodgen.core.errors import MoodgenError, checked_number
+from moodgen.core.mood import Mood, nearest_word
+from moodgen.core.notes import Notes
+from moodgen.core.progress import Progress
+from moodgen.core.scales import fifths_to_name
+from moodgen.core.score import Score, Section
+from moodgen.engine.clip import compose_score
+from moodgen.engine.export import PathLike, checked_outputs, export
+from moodgen.engine.request import Request
+from moodgen.engine.timeline import fit_timeline
+
+if TYPE_CHECKING:
+    import music21
+    from mido import MidiFile
+    from pretty_midi import PrettyMIDI
+
+    from moodgen.engine.sound import Sound
+
+DEFAULT_RATE = 44_100
+_LONGEST_PLAYER_S = 600
+
+
+class Piece:
+    """What `moodgen.generate` returns. The notes are composed at once, and the sound on demand."""
+
+    def __init__(self, request: Request, *, progress: Progress | None = None) -> None:
+        self.request = request
+        self._timeline = fit_timeline(request)
+        ends = (request.path.moods[0], request.path.moods[-1])
+        words = " to ".join(dict.fromkeys(map(nearest_word, ends)))
+        title = f"{words.capitalize()} ({request.style.name}, seed {request.seed})"
+        self.score: Score = compose_score(self._timeline, title=title, progress=progress)
+
+    def __repr__(self) -> str:
+        return f"<Piece {self.score.title}: {self.key}, {self.metre}, {self.seconds:.1f} s>"
+
+    @property
+    def seed(self) -> int:
+        return self.request.seed
+
+    @property
+    def style(self) -> str:
+        return self.request.style.name
+
+    @property
+    def seconds(self) -> float:
+        return self.score.seconds
+
+    @property
+    def mood(self) -> Mood:
+        """The mood asked for; along a path, the first."""
+        return self.request.mood or self.request.path.moods[0]
+
+    @property
+    def cues(self) -> Cues:
+        """The cues at the start, pins included."""
+        return self._timeline.heard_at(0)
+
+    def cues_at(self, seconds: float) -> Cues:
+        return self._timeline.heard_at(checked_number("seconds", seconds, 0, self.seconds))
+
+    @property
+    def key(self) -> str:
+        """The opening key, such as "Bb minor"."""
+        _, tonic_fifths, minor = self.score.keys[0]
+        return f"{fifths_to_name(tonic_fifths)} {'minor' if minor else 'major'}"
+
+    @property
+    def metre(self) -> str:
+        return str(self.score.metre)
+
+    @cached_property
+    def bars(self) -> list[float]:
+        """The time at which each bar starts."""
+        return list(self.score.bar_times_s.tolist())
+
+    @property
+    def sections(self) -> tuple[Section, ...]:
+        return self.score.sections
+
+    @property
+    def notes(self) -> Notes:
+        return self.score.notes
+
+    def sound(self, sample_rate: int = DEFAULT_RATE) -> "Sound":
+        from moodgen.engine.sound import Sound
+
+        bank, lufs = self.request.soundfont, self.request.lufs
+        return Sound(self.score, sample_rate=sample_rate, soundfont=bank, lufs=lufs)
+
+    def blocks(self, sample_rate: int = DEFAULT_RATE) -> Iterator[Samples]:
+        """The audio in float32 blocks of shape (frames, 2), in little memory at any length."""
+        return self.sound(sample_rate).blocks()
+
+    def audio(self, sample_rate: int = DEFAULT_RATE) -> Samples:
+        """The whole audio: float32, of shape (frames, 2)."""
+        sound = self.sound(sample_rate)
+        return _gathered(({"mix": block} for block in sound.blocks()), sound.n_frames)["mix"]
+
+    def stems(self, sample_rate: int = DEFAULT_RATE) -> dict[str, Samples]:
+        """The audio of each role that plays. They sum to `audio()`."""
+        sound = self.sound(sample_rate)
+        return _gathered(sound.stem_blocks(), sound.n_frames)
+
+    def save(
+        self,
+        *paths: PathLike,
+        sample_rate: int | None = None,
+        stems: bool = False,
+        progress: Progress | None = None,
+    ) -> list[Path]:
+        """Write each file in the format of its suffix, and list the files written.
+
+        With `stems`, `song.wav` is joined by `song.melody.wav` and so on.
+        """
+        if not paths:
+            raise MoodgenError("save needs a file name, such as 'music.ogg'")
+        outputs = checked_outputs(paths, seconds=self.seconds, sample_rate=sample_rate, stems=stems)
+        return export(self.score, outputs, self.sound, progress)
+
+    def play(self, sample_rate: int = DEFAULT_RATE) -> None:
+        """Play through the speakers, and return at the end. A loop plays until interrupted."""
+        from moodgen.engine.speakers import play
+
+        play(self.sound(sample_rate), repeat=self.score.loop)
+
+    def midi_bytes(self) -> bytes:
+        """The contents of the MIDI file."""
+        from moodgen.formats.midi_write import midi_bytes
+
+        return midi_bytes(self.score)
+
+    def to_mido(self) -> "MidiFile":
+        from moodgen.formats.midi_write import to_mido
+
+        return to_mido(self.score)
+
+    def to_pretty_midi(self) -> "PrettyMIDI":
+        from moodgen.formats.midi_write import to_pretty_midi
+
+        return to_pretty_midi(self.score)
+
+    def to_music21(self) -> "music21.stream.Score":
+        from moodgen.formats.notation_write import to_music21
+
+        return to_music21(self.score)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The facts of the piece, as `moodgen generate --json` prints them."""
+        return {
+            "seed": self.seed,
+            "style": self.style,
+            **self.mood._asdict(),
+            "seconds": self.seconds,
+            "loop": self.score.loop,
+            "key": self.key,
+            "metre": self.metre,
+            "cues": self.cues._asdict(),
+            "bars": self.bars,
+            "sections": [section._asdict() for section in self.sections],
+        }
+
+    def _repr_html_(self) -> str:
+        """A player, for notebooks."""
+        import base64
+        import html
+
+        from moodgen.formats.audio_write import audio_bytes
+
+        caption = f"<p>{html.escape(repr(self)[1:-1])}</p>"
+        try:
+            if self.seconds > _LONGEST_PLAYER_S:
+                raise MoodgenError("pieces over ten minutes have no player; use .save()")
+            sound = self.sound()
+            data = audio_bytes(
+                sound.blocks(), ".mp3", sample_rate=sound.sample_rate, n_frames=sound.n_frames
+            )
+        except MoodgenError as error:
+            return f"{caption}<p>{html.escape(str(error))}</p>"
+        source = f"data:audio/mpeg;base64,{base64.b64encode(data).decode()}"
+        return f'{caption}<audio controls {"loop " * self.score.loop}src="{source}"></audio>'
+
+
+def _gathered(blocks: Iterator[dict[str, Samples]], n_frames: int) -> dict[str, Samples]:
+    whole: dict[str, Samples] = {}
+    start = 0
+    for by_name in blocks:
+        for name, block in by_name.items():
+            if name not in whole:
+                whole[name] = np.empty((n_frames, 2), np.float32)
+            whole[name][start : start + len(block)] = block
+        start += len(block)
+    return whole

@@ -1,0 +1,169 @@
+"""A user's arguments, checked once, before any work."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from moodgen.compose.chords import MAJOR_FROM
+from moodgen.compose.dice import Dice
+from moodgen.core.cues import MODE_NAMES, checked_pins
+from moodgen.core.errors import MoodgenError, checked_integer, checked_number, unknown
+from moodgen.core.instruments import checked_instrument
+from moodgen.core.metre import checked_metre
+from moodgen.core.mood import Mood, checked_mood
+from moodgen.core.notes import ROLES
+from moodgen.core.path import LONGEST_S, MoodPath
+from moodgen.core.scales import fifths_to_pitch_class
+from moodgen.engine.sound import LUFS_RANGE
+from moodgen.render.bank import checked_bank
+from moodgen.styles.load import load_style
+from moodgen.styles.schema import Style
+
+DEFAULT_SECONDS = 60.0
+MOST_BARS = 100_000
+LARGEST_SEED = 2**64 - 1
+_AFTER_PATH_S = 10.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    style: Style
+    path: MoodPath
+    seed: int
+    seconds: float | None
+    """None when the length is given in bars."""
+    n_bars: int | None
+    loop: bool
+    pins: Mapping[str, float]
+    tonic: int
+    metre_name: str
+    instruments: Mapping[str, str]
+    without: tuple[str, ...]
+    lufs: float | None
+    soundfont: str | os.PathLike[str] | None
+    mood: Mood | None = None
+    """The mood asked for, where refining has moved `path` away from it."""
+
+
+def checked_request(
+    path: MoodPath,
+    *,
+    seconds: object = None,
+    bars: object = None,
+    style: object = "piano",
+    seed: object = None,
+    loop: object = False,
+    cues: object = None,
+    key: object = None,
+    metre: object = None,
+    instruments: object = None,
+    without: object = (),
+    lufs: object = None,
+    soundfont: str | os.PathLike[str] | None = None,
+) -> Request:
+    """Check each argument of `moodgen.generate`, and settle those that were left to the seed."""
+    chosen = load_style(style)
+    number = checked_seed(seed)
+    pins = checked_pins({} if cues is None else cues)
+    if seconds is not None and bars is not None:
+        raise MoodgenError("both seconds and bars are given; give one of them")
+    if seconds is None and bars is None:
+        glides = len(path.moods) > 1
+        seconds = min(path.times_s[-1] + _AFTER_PATH_S, LONGEST_S) if glides else DEFAULT_SECONDS
+    if loop not in (True, False):
+        raise MoodgenError(f"loop is {loop!r}; it must be True or False")
+    if soundfont is not None:
+        checked_bank(soundfont, ())
+    dice = Dice(number, "brief")
+    tonic, key_pins = (dice.pick(range(12), "key"), {}) if key is None else _key(key, pins)
+    return Request(
+        style=chosen,
+        path=path,
+        seed=number,
+        seconds=None if seconds is None else checked_number("seconds", seconds, 1, LONGEST_S),
+        n_bars=None if bars is None else checked_integer("bars", bars, 1, MOST_BARS),
+        loop=bool(loop),
+        pins=key_pins | pins,
+        tonic=tonic,
+        metre_name=str(
+            checked_metre(dice.weighted(chosen.metres.table) if metre is None else metre)
+        ),
+        instruments=_instruments(chosen, {} if instruments is None else instruments),
+        without=_without(chosen, without),
+        lufs=None if lufs is None else checked_number("lufs", lufs, *LUFS_RANGE),
+        soundfont=soundfont,
+    )
+
+
+def checked_seed(seed: object) -> int:
+    if seed is None:
+        return int.from_bytes(os.urandom(4)) % 1_000_000_000
+    return checked_integer("seed", seed, 0, LARGEST_SEED)
+
+
+def checked_path(valence: object, arousal: object, mood: object, path: object) -> MoodPath:
+    """The mood, from whichever one of its three forms was given. It is neutral if none was."""
+    numbers = valence is not None or arousal is not None
+    if numbers + (mood is not None) + (path is not None) > 1:
+        raise MoodgenError("the mood is given twice; give valence and arousal, a mood, or a path")
+    if isinstance(path, MoodPath):
+        return path
+    if isinstance(path, str | os.PathLike):
+        from moodgen.formats.path_table import read_mood_path
+
+        return read_mood_path(path)
+    if path is not None:
+        return MoodPath.from_points(path)
+    point = (0 if valence is None else valence, 0 if arousal is None else arousal)
+    return MoodPath((0.0,), (checked_mood(point if mood is None else mood),))
+
+
+def _key(key: object, pins: Mapping[str, float]) -> tuple[int, dict[str, float]]:
+    """The tonic of a key such as "F#" or "Bb minor", and the pin that any mode in it implies."""
+    text = str(key).strip().replace("♯", "#").replace("♭", "b")
+    match = re.fullmatch(r"([A-Ga-g])([#b]?)[\s_-]*(m|[A-Za-z]{3,})?", text)
+    mode = {"m": "minor", "min": "minor", "maj": "major"}.get(
+        named := (match[3] or "").lower() if match else "", named
+    )
+    if not match or (mode and mode not in MODE_NAMES):
+        raise MoodgenError(
+            f"key is {key!r}; it must be a note such as D, F# or Bb,"
+            f" which one of {', '.join(MODE_NAMES)} may follow"
+        )
+    sharps = {"": 0, "#": 1, "b": -1}[match[2]]
+    tonic = fifths_to_pitch_class("FCGDAEB".index(match[1].upper()) - 1 + 7 * sharps)
+    if not mode:
+        return tonic, {}
+    if (pins.get("mode", MODE_NAMES[mode]) < MAJOR_FROM) != (MODE_NAMES[mode] < MAJOR_FROM):
+        raise MoodgenError(f"the key {key!r} contradicts the pinned mode; give only its tonic")
+    return tonic, {"mode": MODE_NAMES[mode]}
+
+
+def _role(name: object) -> str:
+    if (role := str(name).strip().lower()) not in ROLES:
+        raise unknown("role", name, ROLES)
+    return role
+
+
+def _instruments(style: Style, given: object) -> dict[str, str]:
+    if not isinstance(given, Mapping):
+        raise MoodgenError(f"instruments is {given!r}; it must map roles to instrument names")
+    chosen = {}
+    for name, instrument_name in given.items():
+        role, instrument = _role(name), checked_instrument(instrument_name)
+        if role not in style.parts.table:
+            raise MoodgenError(
+                f"the style {style.name} has no {role}; it has {', '.join(style.parts.table)}"
+            )
+        instrument.check_suits(role)
+        chosen[role] = instrument.name
+    return chosen
+
+
+def _without(style: Style, given: object) -> tuple[str, ...]:
+    names = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    roles = {_role(name) for name in names}
+    if roles >= style.parts.table.keys():
+        raise MoodgenError("every role is left out; at least one must play")
+    return tuple(sorted(roles))

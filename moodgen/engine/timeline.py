@@ -1,0 +1,141 @@
+"""Fitting a request's mood path, pins and length to whole bars."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import count
+
+from moodgen.core.cues import Cues
+from moodgen.core.errors import MoodgenError
+from moodgen.core.metre import METRES, STEPS_PER_BEAT
+from moodgen.core.mood import Mood
+from moodgen.core.path import LONGEST_S, MoodPath
+from moodgen.engine.request import Request
+from moodgen.styles.mapping import cues_for
+from moodgen.styles.schema import Style
+
+_RING_S = 3.0
+_RING_SHARE = 0.4
+_SHORTEST_RING_S = 0.9
+# A loop prefers whole phrases, if they need no more than this change of tempo.
+_FAIR_NUDGE = 1.07
+_HOMEWARD_S = 8.0
+
+
+@dataclass(frozen=True)
+class Timeline:
+    request: Request
+    path: MoodPath
+    n_bars: int = 0
+    landing_step: int = 0
+    nudge: float = 1.0
+    """The factor on a loop's tempo that makes its bars fill its length."""
+
+    def at(self, time_s: float) -> tuple[Cues, float | None]:
+        """The cues for the composer, and the strict tempo to play them at, if there is one."""
+        pins = self.request.pins
+        cues = _cues(self.request.style, self.path.at(time_s), tuple(pins.items()))
+        if "tempo_bpm" in pins:
+            return cues, pins["tempo_bpm"]
+        return cues, cues.tempo_bpm * self.nudge if self.request.loop else None
+
+    def heard_at(self, time_s: float) -> Cues:
+        """The cues, with the tempo that is played."""
+        cues, strict_bpm = self.at(time_s)
+        return cues._replace(tempo_bpm=strict_bpm or cues.tempo_bpm)
+
+    def beats_in(self, seconds: float) -> float:
+        """How many beats the metronome gives in the first so many seconds."""
+        clock_s = 0.0
+        for beats in count():
+            beat_s = self._beat_s(clock_s)
+            if clock_s + beat_s > seconds or clock_s >= self.path.times_s[-1]:
+                return beats + (seconds - clock_s) / beat_s
+            clock_s += beat_s
+        raise AssertionError
+
+    def seconds_of(self, n_beats: int) -> float:
+        clock_s = 0.0
+        for beats in range(n_beats):
+            if clock_s >= self.path.times_s[-1]:
+                return clock_s + (n_beats - beats) * self._beat_s(clock_s)
+            clock_s += self._beat_s(clock_s)
+        return clock_s
+
+    def _beat_s(self, time_s: float) -> float:
+        cues, strict_bpm = self.at(time_s)
+        return 60 / (strict_bpm or cues.tempo_bpm)
+
+
+@lru_cache(maxsize=256)
+def _cues(style: Style, mood: Mood, pins: tuple[tuple[str, float], ...]) -> Cues:
+    pinned = dict(pins)
+    if "density" not in pinned:
+        # The composer still writes for the mood's own tempo, so a pinned one changes no notes.
+        pinned.pop("tempo_bpm", None)
+    return cues_for(style, mood)._replace(**pinned)
+
+
+def fit_timeline(request: Request) -> Timeline:
+    timeline = Timeline(request, request.path)
+    metre = METRES[request.metre_name]
+    seconds = request.seconds
+    if request.n_bars is not None:
+        seconds = timeline.seconds_of(request.n_bars * metre.beats)
+        if seconds > LONGEST_S:
+            raise MoodgenError(
+                f"bars is {request.n_bars}, which would last {seconds / 3600:.1f} hours;"
+                " the limit is 24"
+            )
+    assert seconds is not None
+    if request.loop:
+        return _loop(replace(timeline, path=_closed(request.path, seconds)), seconds)
+    if request.n_bars is not None:
+        return replace(timeline, n_bars=request.n_bars)
+    beats = timeline.beats_in(seconds - min(max(_RING_SHARE * seconds, _SHORTEST_RING_S), _RING_S))
+    if beats >= metre.beats:
+        return replace(timeline, n_bars=int(beats / metre.beats) + 1)
+    pulses = int(beats * STEPS_PER_BEAT / metre.pulse_steps)
+    return replace(timeline, n_bars=1, landing_step=pulses * metre.pulse_steps)
+
+
+def ring_s(timeline: Timeline, landing_s: float) -> float:
+    """How long the last chord has, from its onset to the end of a clip."""
+    if timeline.request.seconds is not None:
+        return timeline.request.seconds - landing_s
+    bar_s = METRES[timeline.request.metre_name].beats * 60 / timeline.heard_at(landing_s).tempo_bpm
+    return max(bar_s, _RING_S)
+
+
+def _closed(path: MoodPath, seconds: float) -> MoodPath:
+    """The path, bent back so that it ends a loop in the mood in which it began."""
+    if len(set(path.moods)) == 1:
+        return MoodPath((0.0,), path.moods[:1])
+    homeward_s = min(_HOMEWARD_S, seconds / 4)
+    home = path.at(0)
+    if path.at(seconds) == home:
+        return path
+    turn_s = min(path.times_s[-1], seconds - homeward_s)
+    kept = [point for point in zip(path.times_s, path.moods, strict=True) if point[0] <= turn_s]
+    return MoodPath.from_points([*kept, (turn_s, path.at(turn_s)), (seconds, home)])
+
+
+def _loop(timeline: Timeline, seconds: float) -> Timeline:
+    request = timeline.request
+    if request.n_bars is not None:
+        return replace(timeline, n_bars=request.n_bars)
+    beats_per_bar = METRES[request.metre_name].beats
+    bars = timeline.beats_in(seconds) / beats_per_bar
+    nearest = max(round(bars), 1)
+    if "tempo_bpm" in request.pins:
+        return replace(timeline, n_bars=nearest)
+    options = (max(round(bars / group), 1) * group for group in (8, 4, 2))
+    n_bars = next((n for n in options if 1 / _FAIR_NUDGE <= n / bars <= _FAIR_NUDGE), nearest)
+    fitted = replace(timeline, n_bars=n_bars, nudge=n_bars / bars)
+    # Along a path, the nudge changes which moods the beats meet, so it is found by steps.
+    for _ in range(12):
+        error = fitted.seconds_of(n_bars * beats_per_bar) / seconds
+        if math.isclose(error, 1, abs_tol=1e-12):
+            break
+        fitted = replace(fitted, nudge=fitted.nudge * error)
+    return fitted

@@ -1,0 +1,138 @@
+"""What a style must satisfy beyond the types of its values."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from moodgen.core.cues import CUE_RANGES
+from moodgen.core.errors import MoodgenError, checked_number, unknown
+from moodgen.core.instruments import drum_pitches, instruments
+from moodgen.core.metre import METRES, checked_metre
+from moodgen.core.notes import ROLES
+from moodgen.styles.numerals import parse_numeral
+from moodgen.styles.patterns import Pattern, hits_of
+from moodgen.styles.schema import Grid, Part, Style
+
+_STAGES = ("intro", "solo", "link", "coda")
+_FUNCTIONS = ("I", "V", "K")
+_PROGRESSION_BARS = dict.fromkeys(("openings", "departures", "vamps", "codas"), 4) | dict.fromkeys(
+    ("drives", "half_cadences", "full_cadences"), 2
+)
+
+
+def check_style(style: Style) -> None:
+    """Refuse now whatever would fail later, at some mood, length or metre."""
+    _check_cues(style)
+    _check_form(style)
+    _check_harmony(style)
+    _check_melody(style)
+    with _at("metres"):
+        for name in style.metres.table:
+            checked_metre(name)
+        _require(any(style.metres.table.values()), "at least one weight must be above 0")
+    _require(bool(style.parts.table), "parts: a style needs at least one part")
+    for role, part in style.parts.table.items():
+        with _at(f"parts.{role}"):
+            _check_part(role, part)
+
+
+@contextmanager
+def _at(key: str) -> Iterator[None]:
+    try:
+        yield
+    except MoodgenError as error:
+        raise MoodgenError(f"{key}: {error}") from None
+
+
+def _require(holds: bool, otherwise: str) -> None:
+    if not holds:
+        raise MoodgenError(otherwise)
+
+
+def _require_names(needed: Iterable[str], given: Iterable[str]) -> None:
+    missing = sorted(set(needed) - set(given))
+    _require(not missing, f"{', '.join(missing)} must be given")
+
+
+def _check_cues(style: Style) -> None:
+    with _at("cues"):
+        _require_names(CUE_RANGES, style.cues.table)
+    for cue, values in style.cues.table.items():
+        with _at(f"cues.{cue}"):
+            if cue not in CUE_RANGES:
+                raise unknown("cue", cue, CUE_RANGES)
+            _check_grid(values if isinstance(values, tuple) else ((values,),), *CUE_RANGES[cue])
+    if style.calibration:
+        with _at("calibration"):
+            _check_grid(style.calibration.valence, -1, 1)
+            _check_grid(style.calibration.arousal, -1, 1)
+
+
+def _check_grid(grid: Grid, low: float, high: float) -> None:
+    even = len({len(row) for row in grid}) == 1 and len(grid[0]) > 0
+    _require(even, "a grid needs rows of one length")
+    for row in grid:
+        for value in row:
+            checked_number("a value", value, low, high)
+
+
+def _check_form(style: Style) -> None:
+    forms = style.form.clips.entries + style.form.loops.entries
+    with _at("stages"):
+        named = (section.stage for form in forms for section in form.sections)
+        _require_names((*_STAGES, *named), style.stages.table)
+    with _at("form.clips"):
+        lengths = {form.n_bars for form in style.form.clips.entries}
+        for n_bars in range(4, max(lengths | {32}) + 1, 4):
+            _require(n_bars in lengths, f"a form of {n_bars} bars must be given")
+        closed = all(form.sections[-1].letter == "A" for form in style.form.clips.entries)
+        _require(closed, "every form must end with A")
+
+
+def _check_harmony(style: Style) -> None:
+    functions = style.harmony.functions.table
+    with _at("harmony.functions"):
+        _require_names(_FUNCTIONS, functions)
+    for key in (*_PROGRESSION_BARS, "major", "minor", "dominant"):
+        _require(bool(getattr(style.harmony, key)), f"harmony.{key}: it must not be empty")
+    for key, n_bars in _PROGRESSION_BARS.items():
+        with _at(f"harmony.{key}"):
+            for (bars,) in getattr(style.harmony, key).entries:
+                text = " | ".join(map(" ".join, bars))
+                _require(len(bars) == n_bars, f"{text!r} must have {n_bars} bars")
+                for name in {name for bar in bars for name in bar} - functions.keys():
+                    parse_numeral(name)
+
+
+def _check_melody(style: Style) -> None:
+    _require(bool(style.melody.gestures), "melody.gestures: it must not be empty")
+    for key, rhythms in (("ideas", style.melody.ideas), ("cadences", style.melody.cadences)):
+        with _at(f"melody.{key}"):
+            _require_common_time(rhythms.entries)
+            for rhythm in rhythms.entries:
+                shaped = rhythm.n_bars == 2 and len(rhythm.rows) == 1
+                _require(shaped, "each rhythm must be one row of 2 bars")
+                _require(bool(hits_of(rhythm, rhythm.metre, 9)), "a rhythm needs a note")
+
+
+def _check_part(role: str, part: Part) -> None:
+    if role not in ROLES:
+        raise unknown("role", role, ROLES)
+    _require(bool(part.instruments), "instruments must not be empty")
+    for instrument in part.instruments.entries:
+        instrument.check_suits(role)
+    if role not in ("melody", "counter"):
+        _require_common_time(part.patterns.entries)
+    for vocabulary in (part.patterns, part.fills, part.entrances, part.endings):
+        for player in {player for pattern in vocabulary.entries for player, _ in pattern.rows}:
+            pitched = player in instruments() and instruments()[player].manner != "kit"
+            if role == "drums":
+                _require(pitched or player in drum_pitches(), "each row must name a drum")
+            else:
+                _require(pitched or not player, f"{player} can be played only by drums")
+
+
+def _require_common_time(patterns: list[Pattern]) -> None:
+    _require(
+        any(pattern.metre == METRES["4/4"] for pattern in patterns),
+        "at least one pattern must be in 4/4, from which other metres are made",
+    )

@@ -1,0 +1,79 @@
+"""From a style's TOML tables to a `Style`, with errors that name the key."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, get_args, get_origin
+
+import msgspec
+
+from moodgen.core.cues import CUE_RANGES
+from moodgen.core.errors import MoodgenError
+from moodgen.core.instruments import Instrument, checked_instrument
+from moodgen.styles import numerals, phrases
+from moodgen.styles.patterns import Pattern, parse_pattern
+from moodgen.styles.schema import Named, Style
+from moodgen.styles.vocabulary import Condition, Region, Vocabulary
+
+_PARSERS: dict[object, Callable[[str], Any]] = {
+    Instrument: checked_instrument,
+    Pattern: parse_pattern,
+    numerals.Colour: numerals.parse_colour,
+    numerals.Progression: numerals.parse_progression,
+    numerals.Spelling: numerals.parse_spelling,
+    phrases.Doubling: phrases.parse_doubling,
+    phrases.Form: phrases.parse_form,
+    phrases.Gesture: phrases.parse_gesture,
+}
+
+
+def decode_style(tables: Mapping[str, Any]) -> Style:
+    fields = dict(tables)
+    cue = Literal[tuple(CUE_RANGES)]  # type: ignore[valid-type]
+    try:
+        given = {"regions": fields.pop("regions", {})}
+        regions = _Decoder({}).entries(given, Named[dict[cue, tuple[float, float]]])["regions"]
+        style: Style = _Decoder(regions.table).value(fields, Style)
+    except ValueError as error:
+        raise MoodgenError(_key_first(str(error))) from None
+    return style
+
+
+class _Decoder:
+    def __init__(self, regions: Mapping[str, Region]) -> None:
+        self._regions = regions
+
+    def value(self, raw: object, kind: Any) -> Any:
+        try:
+            if parse := _PARSERS.get(kind):
+                return parse(msgspec.convert(raw, str))
+            return msgspec.convert(raw, kind, dec_hook=self._custom)
+        except (MoodgenError, msgspec.ValidationError) as error:
+            raise ValueError(str(error)) from None
+
+    def entries(self, raw: object, kind: Any) -> dict[str, Any]:
+        decoded = {}
+        for key, value in self.value(raw, dict[str, Any]).items():
+            try:
+                decoded[key] = self.value(value, kind)
+            except ValueError as error:
+                raise ValueError(f"{error} - at `$.{key}`") from None
+        return decoded
+
+    def _custom(self, kind: Any, raw: object) -> object:
+        # msgspec adds the key to a ValueError only.
+        try:
+            if kind is Condition:
+                return Condition(self.value(raw, str), self._regions)
+            (entry,) = get_args(kind)
+            if get_origin(kind) is Named:
+                return Named(self.entries(raw, entry))
+            return Vocabulary.parse(self.entries(raw, list[str]), _PARSERS[entry], self._regions)
+        except MoodgenError as error:
+            raise ValueError(str(error)) from None
+
+
+def _key_first(message: str) -> str:
+    """Join the places that each level of decoding appended into one leading key."""
+    cause, *places = re.split(r" - at (?:`key` in )?`\$(.*?)`", message)
+    key = "".join(reversed(places)).lstrip(".")
+    return f"{key}: {cause}" if key else cause

@@ -1,0 +1,123 @@
+"""Finding a style, and the chain of styles that it extends."""
+
+import os
+import tomllib
+import zlib
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from moodgen.core.errors import MoodgenError, unknown
+from moodgen.core.shipped import PRESETS
+from moodgen.styles.checks import check_style
+from moodgen.styles.decode import decode_style
+from moodgen.styles.schema import FORMAT, Style
+
+LARGEST_BYTES = 1 << 20
+LONGEST_CHAIN = 16
+_COMMON = "common"
+
+
+def style_names() -> list[str]:
+    """The built-in styles."""
+    return sorted(path.stem for path in PRESETS.glob("*.toml"))
+
+
+def style_path(style: object, *, beside: Path = Path()) -> Path:
+    """The file of a built-in style's name, or of a path, which may be relative to `beside`."""
+    if not isinstance(style, str | os.PathLike):
+        raise MoodgenError(f"style is {style!r}; it must be a name or the path of a TOML file")
+    if isinstance(style, str) and style.strip().lower() in style_names():
+        return PRESETS / f"{style.strip().lower()}.toml"
+    path = beside / Path(style).expanduser()
+    if path.suffix or os.path.isfile(path):  # noqa: PTH113 (never raises)
+        return path
+    raise MoodgenError(f"{unknown('style', style, style_names())}, or give a TOML file's path")
+
+
+def load_style(style: object) -> Style:
+    """A checked style, from a built-in name or a path. An edited file is read afresh."""
+    path = style_path(style)
+    chain = [(path, _read(path))]
+    while (parent := _parsed(*chain[-1]).get("extends")) is not None:
+        if len(chain) == LONGEST_CHAIN:
+            raise MoodgenError(
+                f"style {path}: extends goes in a circle, or through over {LONGEST_CHAIN} files"
+            )
+        child = chain[-1][0]
+        try:
+            common = PRESETS / "vocabulary" / f"{_COMMON}.toml"
+            found = common if parent == _COMMON else style_path(parent, beside=child.parent)
+            chain.append((found, _read(found)))
+        except MoodgenError as error:
+            raise MoodgenError(f"style {child}: extends: {error}") from None
+    return _built(tuple(chain))
+
+
+def _read(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(LARGEST_BYTES + 1)
+    except OSError as error:
+        raise MoodgenError(f"cannot read the style {path}: {error.strerror}") from None
+    except ValueError:
+        raise MoodgenError(f"cannot read the style {path}: it must be UTF-8 text") from None
+    if len(text) > LARGEST_BYTES:
+        raise MoodgenError(f"style {path} is too large; the limit is 1 MB")
+    return text
+
+
+@lru_cache(maxsize=64)
+def _parsed(path: Path, text: str) -> dict[str, Any]:
+    try:
+        tables = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise MoodgenError(f"style {path} is not valid TOML: {error}") from None
+    if tables.get("format", FORMAT) != FORMAT:
+        raise MoodgenError(
+            f"style {path}: format is {tables['format']!r}; this release reads format {FORMAT}"
+        )
+    return tables
+
+
+@lru_cache(maxsize=32)
+def _built(chain: tuple[tuple[Path, str], ...]) -> Style:
+    path = chain[0][0]
+    try:
+        tables: dict[str, Any] = {}
+        for link in reversed(chain):
+            own = dict(_parsed(*link))
+            own.pop("extends", None)
+            dropped = own.pop("drop", [])
+            for key in dropped if isinstance(dropped, list) else [dropped]:
+                tables = _without(tables, str(key).split("."), key)
+            tables = _merged(tables, own)
+        music = {key: value for key, value in tables.items() if key not in _NOT_MUSIC}
+        fingerprint = f"{zlib.crc32(repr(music).encode()):08x}"
+        style = decode_style({**tables, "name": path.stem, "fingerprint": fingerprint})
+        check_style(style)
+    except MoodgenError as error:
+        raise MoodgenError(f"style {path}: {error}") from None
+    return style
+
+
+_NOT_MUSIC = ("calibration", "description", "room")
+
+
+def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    """Tables merge key by key; any other value of the child replaces the parent's."""
+    return parent | {
+        key: _merged(parent[key], value)
+        if isinstance(value, dict) and isinstance(parent.get(key), dict)
+        else value
+        for key, value in child.items()
+    }
+
+
+def _without(tables: object, keys: list[str], dotted: object) -> dict[str, Any]:
+    first, *rest = keys
+    if not isinstance(tables, dict) or first not in tables:
+        raise MoodgenError(f"drop: {dotted!r} is not a key of the style that this one extends")
+    if rest:
+        return tables | {first: _without(tables[first], rest, dotted)}
+    return {key: value for key, value in tables.items() if key != first}

@@ -1,0 +1,26 @@
+"""The inverse mapping: from a mood to cues."""
+
+from moodgen.core.cues import Cues
+from moodgen.core.mood import Mood
+from moodgen.styles.schema import Grid, Style
+
+
+def cues_for(style: Style, mood: Mood) -> Cues:
+    """The style's cues at a mood, after its calibration."""
+    if fitted := style.calibration:
+        mood = Mood(grid_value(fitted.valence, mood), grid_value(fitted.arousal, mood))
+    maps = (style.cues.table[cue] for cue in Cues._fields)
+    return Cues(*(round(grid_value(at, mood), 3) if isinstance(at, tuple) else at for at in maps))
+
+
+def grid_value(grid: Grid, mood: Mood) -> float:
+    """Bilinear interpolation in a grid that spans the plane."""
+    column = tuple(_along(row, (mood.valence + 1) / 2) for row in grid)
+    return _along(column, (1 - mood.arousal) / 2)
+
+
+def _along(values: tuple[float, ...], share: float) -> float:
+    place = share * (len(values) - 1)
+    before = int(place)
+    after = min(before + 1, len(values) - 1)
+    return values[before] + (place - before) * (values[after] - values[before])

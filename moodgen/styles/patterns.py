@@ -1,0 +1,130 @@
+"""The step notation of accompaniment patterns and melodic rhythms, and their fit to a metre."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from moodgen.core.errors import MoodgenError, unknown
+from moodgen.core.instruments import drum_pitches, instruments
+from moodgen.core.metre import METRES, Metre, checked_metre
+
+MOST_BARS = 8
+_TOKEN = re.compile(r"[-.]|([1-6a-gxpROUFGTNLAS]+)([!'?^~]*)")
+
+# The sixteenths of a 4/4 bar that make up a bar of each other metre; None prolongs the one before.
+_FROM_COMMON_TIME: dict[str, list[int | None]] = {
+    "2/4": [*range(4), *range(12, 16)],
+    "3/4": [*range(8), *range(12, 16)],
+    "5/4": [*range(8), *range(12, 16), *range(8, 16)],
+    "6/8": [*range(6), *range(8, 14)],
+    "12/8": [None if step % 2 else step // 6 * 4 + step % 6 // 2 for step in range(24)],
+}
+
+# Onsets a beat from which a note sounds, by the stress of its step: unmarked, then with one `?`.
+_NEEDS = ((1.6, 2.8), (1.0, 1.75), (0.6, 1.3), (0.45, 1.1), (0.0, 1.1))
+_FURTHER_NEED = 0.6
+
+
+class Hit(NamedTuple):
+    """One onset of a pattern."""
+
+    step: int
+    """From the start of the pattern."""
+    length: int
+    tones: str
+    """A character for each note."""
+    player: str
+    """The drum or instrument that its row names, or "" for the part's own."""
+    accent: int
+    roll: int
+    """+1 to spread a chord upward, −1 downward."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    metre: Metre
+    n_bars: int
+    rows: tuple[tuple[str, tuple[str, ...]], ...]
+    """Each row's player, and its token for every sixteenth."""
+
+    def fits(self, metre: Metre) -> bool:
+        return self.metre in (metre, METRES["4/4"])
+
+
+def parse_pattern(text: str) -> Pattern:
+    """Read `[metre:] [player =] tokens | tokens …`, with rows parted by `;` or new lines."""
+    name, _, body = text.rpartition(":")
+    metre = checked_metre(name.strip() or "4/4")
+    rows = [_parse_row(row, metre) for row in re.split(r"[;\n]", body) if row.strip()]
+    n_steps = max((len(tokens) for _, tokens in rows), default=0)
+    if not 0 < n_steps <= MOST_BARS * metre.steps or any(n_steps % len(row) for _, row in rows):
+        raise MoodgenError(
+            f"the pattern {text!r} must have 1 to {MOST_BARS} bars, and rows that repeat evenly"
+        )
+    repeated = tuple((player, tokens * (n_steps // len(tokens))) for player, tokens in rows)
+    return Pattern(metre, n_steps // metre.steps, repeated)
+
+
+def _parse_row(row: str, metre: Metre) -> tuple[str, tuple[str, ...]]:
+    player, _, body = (piece.strip() for piece in row.rpartition("="))
+    if player and player not in drum_pitches() and player not in instruments():
+        raise unknown("drum or instrument", player, [*drum_pitches(), *instruments()])
+    steps: list[str] = []
+    for bar in body.split("|"):
+        tokens = bar.split()
+        if not tokens or metre.steps % len(tokens):
+            raise MoodgenError(
+                f"the bar {bar.strip()!r} has {len(tokens)} tokens;"
+                f" their number must divide the {metre.steps} sixteenths of {metre}"
+            )
+        for token in tokens:
+            if not _TOKEN.fullmatch(token):
+                raise MoodgenError(
+                    f"the token {token!r} in {bar.strip()!r} is not `.`, `-`, or tones"
+                    " (1-6 a-g x R O U F G T N L A S) followed by marks (! ' ? ^ ~)"
+                )
+            steps += [token] + ["-"] * (metre.steps // len(tokens) - 1)
+    return player, tuple(steps)
+
+
+@lru_cache(maxsize=2048)
+def hits_of(pattern: Pattern, metre: Metre, onsets_per_beat: float) -> tuple[Hit, ...]:
+    """The onsets that sound in this metre at this density.
+
+    Weak steps go first as the density falls, and a lost note prolongs the one before it. So a
+    rising density only ever adds notes.
+    """
+    hits: list[Hit] = []
+    for player, written in pattern.rows:
+        holding = False
+        for step, token in enumerate(_in_metre(written, pattern.metre, metre)):
+            tones = token.rstrip("!'?^~")
+            if tones == ".":
+                holding = False
+            elif tones != "-" and onsets_per_beat >= _needs(token, step, metre):
+                accent = token.count("!") - token.count("'")
+                hits.append(Hit(step, 1, tones, player, accent, ("^" in token) - ("~" in token)))
+                holding = True
+            elif holding:
+                hits[-1] = hits[-1]._replace(length=hits[-1].length + 1)
+    return tuple(sorted(hits))
+
+
+def _in_metre(tokens: tuple[str, ...], written: Metre, metre: Metre) -> tuple[str, ...]:
+    if written == metre:
+        return tokens
+    return tuple(
+        "-" if step is None else tokens[start + step]
+        for start in range(0, len(tokens), written.steps)
+        for step in _FROM_COMMON_TIME[str(metre)]
+    )
+
+
+def _needs(token: str, step: int, metre: Metre) -> float:
+    plain, optional = _NEEDS[metre.weights[step % metre.steps]]
+    if not (marks := token.count("?")):
+        return plain / 2 if "!" in token else plain
+    # Later steps of a bar come in first, so that new notes lead to the downbeat.
+    lateness = step % metre.steps / metre.steps
+    return optional + _FURTHER_NEED * (marks - 1) + 0.3 * (0.5 - lateness)

@@ -1,0 +1,141 @@
+"""What a style file holds. docs/styles.md explains each key."""
+
+from collections.abc import Mapping
+from typing import Annotated, Generic, Literal, TypeVar
+
+from msgspec import Meta, Struct, field
+
+from moodgen.core.instruments import Instrument
+from moodgen.core.notes import ROLES
+from moodgen.core.score import Channel, Mix
+from moodgen.styles.numerals import Colour, Progression, Spelling
+from moodgen.styles.patterns import Pattern
+from moodgen.styles.phrases import Doubling, Form, Gesture
+from moodgen.styles.vocabulary import Condition, Vocabulary
+
+FORMAT = 1
+
+T = TypeVar("T")
+Share = Annotated[float, Meta(ge=0, le=1)]
+Signed = Annotated[float, Meta(ge=-1, le=1)]
+Decibels = Annotated[float, Meta(ge=-60, le=24)]
+Pitch = Annotated[int, Meta(ge=21, le=108)]
+Role = Literal["melody", "counter", "harmony", "figure", "bass", "drums"]
+Grid = tuple[tuple[float, ...], ...]
+"""Values over the plane as it is drawn: the top row is high arousal, the left column low valence."""
+
+
+class Named(Generic[T]):
+    """A table whose keys the style chooses. Unlike a plain dict's, they appear in errors."""
+
+    def __init__(self, table: Mapping[str, T]) -> None:
+        self.table = table
+
+
+class _Table(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
+    pass
+
+
+class Feel(_Table):
+    rubato: Share
+    swing: Share
+    swing_steps: Literal[1, 2]
+    looseness: Share
+    accents: Share
+
+
+class Room(_Table):
+    reverb_s: Annotated[float, Meta(ge=0.2, le=8)]
+    reverb_db: Decibels
+    level_db: Decibels
+
+
+class Stage(_Table):
+    lift: Signed = 0.0
+    rise: Signed = 0.0
+    rests: tuple[Role, ...] = ()
+    doubles: bool = False
+
+
+class Forms(_Table):
+    clips: Vocabulary[Form]
+    loops: Vocabulary[Form]
+    keys: Annotated[tuple[Annotated[int, Meta(ge=-6, le=6)], ...], Meta(min_length=1)]
+    sentences: Share
+
+
+class Harmony(_Table):
+    functions: Named[Spelling]
+    openings: Vocabulary[Progression]
+    departures: Vocabulary[Progression]
+    vamps: Vocabulary[Progression]
+    codas: Vocabulary[Progression]
+    drives: Vocabulary[Progression]
+    half_cadences: Vocabulary[Progression]
+    full_cadences: Vocabulary[Progression]
+    major: Vocabulary[Colour]
+    minor: Vocabulary[Colour]
+    dominant: Vocabulary[Colour]
+
+
+class Melody(_Table):
+    ideas: Vocabulary[Pattern]
+    cadences: Vocabulary[Pattern]
+    gestures: Vocabulary[Gesture]
+    pentatonic: Share
+    doublings: Vocabulary[Doubling] = field(default_factory=Vocabulary)
+
+
+class Part(_Table):
+    instruments: Vocabulary[Instrument]
+    plays: Condition | None = None
+    patterns: Vocabulary[Pattern] = field(default_factory=Vocabulary)
+    fills: Vocabulary[Pattern] = field(default_factory=Vocabulary)
+    entrances: Vocabulary[Pattern] = field(default_factory=Vocabulary)
+    endings: Vocabulary[Pattern] = field(default_factory=Vocabulary)
+    root: Pitch = 43
+    centre: Pitch = 60
+    voices: Annotated[int, Meta(ge=2, le=5)] = 3
+    pedal: bool = False
+    legato: Signed = 0.0
+    velocity: Annotated[float, Meta(ge=-40, le=40)] = 0.0
+    level_db: Decibels = 0.0
+    pan: Signed = 0.0
+    send: Share = 0.5
+
+
+class Calibration(_Table):
+    """For each mood asked for, the mood that enters the style's map."""
+
+    style: str
+    model: str
+    valence: Grid
+    arousal: Grid
+
+
+class Style(_Table):
+    format: int
+    name: str
+    description: str
+    cues: Named[float | Grid]
+    metres: Named[Annotated[float, Meta(ge=0, le=1000)]]
+    feel: Feel
+    room: Room
+    stages: Named[Stage]
+    form: Forms
+    harmony: Harmony
+    melody: Melody
+    parts: Named[Part]
+    fingerprint: str
+    """A digest of everything but the calibration."""
+    calibration: Calibration | None = None
+
+    @property
+    def mix(self) -> Mix:
+        parts = self.parts.table
+        channels = {
+            role: Channel(parts[role].level_db, parts[role].pan, parts[role].send)
+            for role in ROLES
+            if role in parts
+        }
+        return Mix(channels, self.room.reverb_s, self.room.reverb_db)
