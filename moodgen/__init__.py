@@ -10,20 +10,26 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from moodgen.analysis.analyse import analyse
+    from moodgen.analysis.result import Analysis
     from moodgen.api import generate
+    from moodgen.calibration.calibrate import calibrate
     from moodgen.core.cues import Cues
     from moodgen.core.errors import MoodgenError
     from moodgen.core.mood import Mood
     from moodgen.engine.piece import Piece
 
-__all__ = ["Cues", "Mood", "MoodgenError", "Piece", "generate"]
+__all__ = ["Analysis", "Cues", "Mood", "MoodgenError", "Piece", "analyse", "calibrate", "generate"]
 
 # Imported on first use, so that `moodgen --help` and the analyser do not pay for the generator.
 _HOMES = {
+    "Analysis": "analysis.result",
     "Cues": "core.cues",
     "Mood": "core.mood",
     "MoodgenError": "core.errors",
     "Piece": "engine.piece",
+    "analyse": "analysis.analyse",
+    "calibrate": "calibration.calibrate",
     "generate": "api",
 }
 

@@ -1,14 +1,17 @@
-"""The public functions. `moodgen` itself hands them out, importing this on first use."""
+"""`moodgen.generate`, which joins the engine to the closed loop."""
 
-import os
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
 
+from moodgen.core.errors import MoodgenError
 from moodgen.core.mood import MoodLike
 from moodgen.core.progress import Progress
+from moodgen.engine.export import PathLike
 from moodgen.engine.piece import Piece
 from moodgen.engine.request import checked_path, checked_request
 
-PathLike = str | os.PathLike[str]
+if TYPE_CHECKING:
+    from moodgen.analysis.analyse import Source
 
 
 def generate(
@@ -17,6 +20,8 @@ def generate(
     *,
     mood: MoodLike | None = None,
     path: Iterable[tuple[float, MoodLike]] | PathLike | None = None,
+    like: "Source | None" = None,
+    follow: bool = False,
     seconds: float | None = None,
     bars: int | None = None,
     style: PathLike = "piano",
@@ -27,6 +32,7 @@ def generate(
     metre: str | None = None,
     instruments: Mapping[str, str] | None = None,
     without: Iterable[str] = (),
+    refine: bool = False,
     lufs: float | None = None,
     soundfont: PathLike | None = None,
     progress: Progress | None = None,
@@ -38,6 +44,8 @@ def generate(
         arousal: From −1 (still) to 1 (lively).
         mood: A word such as "eerie", or a pair, in place of the two numbers.
         path: (seconds, mood) points to glide through, or a CSV file of them.
+        like: Music whose mood to take: anything that `analyse` takes.
+        follow: With `like`, follow that music's mood over time, and by default its length.
         seconds: The exact length, from 1 second to 24 hours. The default is 60, or ten seconds
             past the end of a path.
         bars: The length in bars, in place of `seconds`.
@@ -49,6 +57,8 @@ def generate(
         metre: One of 2/4, 3/4, 4/4, 5/4, 6/8 and 12/8.
         instruments: By role, such as `{"melody": "flute"}`.
         without: Roles to leave out.
+        refine: Correct the piece until the analyser hears the mood asked for. `piece.refinement`
+            tells how near it came, and a warning is given if that is not within 0.07.
         lufs: The loudness to reach, in place of one that follows the mood.
         soundfont: A General MIDI bank to play, in place of the built-in one.
         progress: Is called with the share of the composing that is done.
@@ -56,8 +66,20 @@ def generate(
     Raises:
         MoodgenError: For any bad argument, before the work starts.
     """
+    if like is not None:
+        if any(given is not None for given in (valence, arousal, mood, path)):
+            raise MoodgenError("the mood is given twice; `like` takes it from the file")
+        from moodgen.calibration.like import path_like
+
+        moods, heard_s = path_like(like, follow=follow)
+        if follow and seconds is None and bars is None:
+            seconds = max(heard_s, 1)
+    elif follow:
+        raise MoodgenError("follow needs `like`, the music whose mood to follow")
+    else:
+        moods = checked_path(valence, arousal, mood, path)
     request = checked_request(
-        checked_path(valence, arousal, mood, path),
+        moods,
         seconds=seconds,
         bars=bars,
         style=style,
@@ -71,4 +93,8 @@ def generate(
         lufs=lufs,
         soundfont=soundfont,
     )
+    if refine:
+        from moodgen.calibration.refine import refined
+
+        return refined(request, progress=progress)
     return Piece(request, progress=progress)

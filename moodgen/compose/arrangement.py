@@ -29,7 +29,7 @@ class Bar(NamedTuple):
     """A bar's place in its phrase, and the cues that it is written for."""
 
     phrase: Phrase
-    index: int
+    place: int
     cues: Cues
     onsets_per_beat: float
     entrance_step: int | None
@@ -37,14 +37,14 @@ class Bar(NamedTuple):
 
     @property
     def final(self) -> bool:
-        return self.phrase.final and self.index == len(self.phrase.bars) - 1
+        return self.phrase.final and self.place == len(self.phrase.bars) - 1
 
 
 def bar_backings(
     style: Style, metre: Metre, bar: Bar, theme: Theme, setting: Setting
 ) -> list[Backing]:
     """The bar's chords as the accompaniment has them, in steps from the barline."""
-    first, spans = bar.index * metre.steps, setting.wishes.spans
+    first, spans = bar.place * metre.steps, setting.wishes.spans
     backings = []
     for place, span in enumerate(spans):
         if not first <= span.start < first + metre.steps:
@@ -55,7 +55,7 @@ def bar_backings(
             if span.start - note.length < note.step < span.end
             and (note.length >= _PROMINENT_STEPS or metre.weights[note.step % metre.steps] >= 2)
         ]
-        early = bar.phrase.shape in ("statement", "vamp") or bar.phrase.bars[bar.index] < 2
+        early = bar.phrase.shape in ("statement", "vamp") or bar.phrase.bars[bar.place] < 2
         rich = enriched(style, bar.phrase, theme, span, bar.cues, melody=sung, before_cadence=early)
         if bar.final and span is spans[-1]:
             # The last chord may be sweetened, but not left unresolved.
@@ -78,8 +78,8 @@ def write_bar(
     backings: Sequence[Backing],
     hands: dict[str, Hand],
 ) -> list[Written]:
-    """Every part is written, even one that the user has left out, so that the rest do not change."""
-    first = bar.index * brief.metre.steps
+    """Even a part that the user has left out is written, so that the rest do not change."""
+    first = bar.place * brief.metre.steps
     taken: dict[tuple[int, int, int], Written] = {}
     for role in _PRECEDENCE:
         player = cast.players.get(role)
@@ -144,9 +144,9 @@ def _hits(role: str, player: Player, brief: Brief, bar: Bar) -> list[Hit]:
             if first <= hit.step < first + metre.steps - start
         ]
 
-    closing = phrase.ends_section and bar.index == len(phrase.bars) - 1 and not bar.final
+    closing = phrase.ends_section and bar.place == len(phrase.bars) - 1 and not bar.final
     pattern = player.fill if closing and player.fill and phrase.section_bars > 1 else player.pattern
-    hits = _unsettled(played(pattern, bar.index), role, brief, bar)
+    hits = _unsettled(played(pattern, bar.place), role, brief, bar)
     if bar.final:
         landing = brief.landing_step
         lead_in = [
@@ -162,15 +162,19 @@ def _hits(role: str, player: Player, brief: Brief, bar: Bar) -> list[Hit]:
 
 
 def _unsettled(hits: list[Hit], role: str, brief: Brief, bar: Bar) -> list[Hit]:
-    """Below middling regularity, weak notes drop out and accents fall in uneven groups."""
+    """At low regularity, weak notes drop out and accents fall in uneven groups."""
     unrest = 1 - 2 * bar.cues.regularity
     if unrest <= 0 or role == "bass":
         return hits
-    dice = Dice(brief.seed, "unrest", role, bar.phrase.theme, bar.index)
+    dice = Dice(brief.seed, "unrest", role, bar.phrase.theme, bar.place)
     kept = []
     for hit in hits:
         if hit.step % 6 == 0 and brief.metre.pulse_steps == 4 and role != "drums":
             kept.append(hit._replace(accent=max(hit.accent, int(unrest > dice.share("accents")))))
-        elif hit.accent > 0 or brief.metre.weights[hit.step] >= 2 or dice.share(hit.step) > 0.16 * unrest:
+        elif (
+            hit.accent > 0
+            or brief.metre.weights[hit.step] >= 2
+            or dice.share(hit.step) > 0.16 * unrest
+        ):
             kept.append(hit)
     return kept

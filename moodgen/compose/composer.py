@@ -145,7 +145,7 @@ class Composer:
                 wishes,
                 leads_to=self._theme(phrase.leads_to, cues) if phrase.leads_to else None,
                 so_far=state.setting,
-                from_step=bar.index * self._brief.metre.steps,
+                from_step=bar.place * self._brief.metre.steps,
             )
         state.backings = bar_backings(self.style, self._brief.metre, bar, theme, state.setting)
 

@@ -48,7 +48,7 @@ def sketch_melody(
 ) -> list[Slot]:
     """The rhythm of a phrase, and what each note wishes to be."""
     steps = brief.metre.steps
-    idea = [hit for hit in hits_of(theme.rhythm, brief.metre, onsets_per_beat)]
+    idea = hits_of(theme.rhythm, brief.metre, onsets_per_beat)
     cadence = hits_of(theme.cadence_rhythm, brief.metre, onsets_per_beat)
     slots: list[Slot] = []
     for place, bar in enumerate(phrase.bars):

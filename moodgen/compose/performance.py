@@ -73,7 +73,7 @@ def perform_beat(
     """Play the notes of the next beat, and move the clock on."""
     metre, cues, feel = brief.metre, bar.cues, style.feel
     beat_in_bar = performer.beat % metre.beats
-    beats_in = bar.index * metre.beats + beat_in_bar
+    beats_in = bar.place * metre.beats + beat_in_bar
     start_s = performer.clock_s + performer.delay_s
     steady_s = 60 / (strict_bpm or cues.tempo_bpm)
     wanted_s = 0.0 if strict_bpm else _rubato_beats(feel, brief, bar, beats_in + 1) * steady_s

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-Progress = Callable[[float], object]
+Progress = Callable[[float], None]
 """Is given the share of the work that is done, from 0 to 1."""
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -31,11 +31,20 @@ DEFAULT_RATE = 44_100
 _LONGEST_PLAYER_S = 600
 
 
+class Refinement(NamedTuple):
+    """How near refining brought the analyser's reading to the mood asked for."""
+
+    heard: Mood
+    distance: float
+    reached: bool
+
+
 class Piece:
     """What `moodgen.generate` returns. The notes are composed at once, and the sound on demand."""
 
     def __init__(self, request: Request, *, progress: Progress | None = None) -> None:
         self.request = request
+        self.refinement: Refinement | None = None
         self._timeline = fit_timeline(request)
         ends = (request.path.moods[0], request.path.moods[-1])
         words = " to ".join(dict.fromkeys(map(nearest_word, ends)))
@@ -60,7 +69,7 @@ class Piece:
     @property
     def mood(self) -> Mood:
         """The mood asked for; along a path, the first."""
-        return self.request.mood or self.request.path.moods[0]
+        return self.request.path.moods[0]
 
     @property
     def cues(self) -> Cues:
@@ -158,6 +167,10 @@ class Piece:
 
     def to_dict(self) -> dict[str, Any]:
         """The facts of the piece, as `moodgen generate --json` prints them."""
+        refined = {}
+        if self.refinement:
+            heard, distance, reached = self.refinement
+            refined["refinement"] = {**heard._asdict(), "distance": distance, "reached": reached}
         return {
             "seed": self.seed,
             "style": self.style,
@@ -169,6 +182,7 @@ class Piece:
             "cues": self.cues._asdict(),
             "bars": self.bars,
             "sections": [section._asdict() for section in self.sections],
+            **refined,
         }
 
     def _repr_html_(self) -> str:

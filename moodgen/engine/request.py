@@ -10,7 +10,7 @@ from moodgen.compose.dice import Dice
 from moodgen.core.cues import MODE_NAMES, checked_pins
 from moodgen.core.errors import MoodgenError, checked_integer, checked_number, unknown
 from moodgen.core.instruments import checked_instrument
-from moodgen.core.metre import checked_metre
+from moodgen.core.metre import Metre, checked_metre
 from moodgen.core.mood import Mood, checked_mood
 from moodgen.core.notes import ROLES
 from moodgen.core.path import LONGEST_S, MoodPath
@@ -18,6 +18,7 @@ from moodgen.core.scales import fifths_to_pitch_class
 from moodgen.engine.sound import LUFS_RANGE
 from moodgen.render.bank import checked_bank
 from moodgen.styles.load import load_style
+from moodgen.styles.mapping import NO_SHIFT
 from moodgen.styles.schema import Style
 
 DEFAULT_SECONDS = 60.0
@@ -37,13 +38,13 @@ class Request:
     loop: bool
     pins: Mapping[str, float]
     tonic: int
-    metre_name: str
+    metre: Metre
     instruments: Mapping[str, str]
     without: tuple[str, ...]
     lufs: float | None
     soundfont: str | os.PathLike[str] | None
-    mood: Mood | None = None
-    """The mood asked for, where refining has moved `path` away from it."""
+    shift: Mood = NO_SHIFT
+    """Refining's correction, which is added to the mood after the style's own."""
 
 
 def checked_request(
@@ -86,9 +87,7 @@ def checked_request(
         loop=bool(loop),
         pins=key_pins | pins,
         tonic=tonic,
-        metre_name=str(
-            checked_metre(dice.weighted(chosen.metres.table) if metre is None else metre)
-        ),
+        metre=checked_metre(dice.weighted(chosen.metres.table) if metre is None else metre),
         instruments=_instruments(chosen, {} if instruments is None else instruments),
         without=_without(chosen, without),
         lufs=None if lufs is None else checked_number("lufs", lufs, *LUFS_RANGE),

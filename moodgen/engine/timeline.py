@@ -7,7 +7,7 @@ from itertools import count
 
 from moodgen.core.cues import Cues
 from moodgen.core.errors import MoodgenError
-from moodgen.core.metre import METRES, STEPS_PER_BEAT
+from moodgen.core.metre import STEPS_PER_BEAT
 from moodgen.core.mood import Mood
 from moodgen.core.path import LONGEST_S, MoodPath
 from moodgen.engine.request import Request
@@ -33,8 +33,8 @@ class Timeline:
 
     def at(self, time_s: float) -> tuple[Cues, float | None]:
         """The cues for the composer, and the strict tempo to play them at, if there is one."""
-        pins = self.request.pins
-        cues = _cues(self.request.style, self.path.at(time_s), tuple(pins.items()))
+        request, pins = self.request, self.request.pins
+        cues = _cues(request.style, self.path.at(time_s), request.shift, tuple(pins.items()))
         if "tempo_bpm" in pins:
             return cues, pins["tempo_bpm"]
         return cues, cues.tempo_bpm * self.nudge if self.request.loop else None
@@ -68,17 +68,17 @@ class Timeline:
 
 
 @lru_cache(maxsize=256)
-def _cues(style: Style, mood: Mood, pins: tuple[tuple[str, float], ...]) -> Cues:
+def _cues(style: Style, mood: Mood, shift: Mood, pins: tuple[tuple[str, float], ...]) -> Cues:
     pinned = dict(pins)
     if "density" not in pinned:
         # The composer still writes for the mood's own tempo, so a pinned one changes no notes.
         pinned.pop("tempo_bpm", None)
-    return cues_for(style, mood)._replace(**pinned)
+    return cues_for(style, mood, shift)._replace(**pinned)
 
 
 def fit_timeline(request: Request) -> Timeline:
     timeline = Timeline(request, request.path)
-    metre = METRES[request.metre_name]
+    metre = request.metre
     seconds = request.seconds
     if request.n_bars is not None:
         seconds = timeline.seconds_of(request.n_bars * metre.beats)
@@ -103,7 +103,7 @@ def ring_s(timeline: Timeline, landing_s: float) -> float:
     """How long the last chord has, from its onset to the end of a clip."""
     if timeline.request.seconds is not None:
         return timeline.request.seconds - landing_s
-    bar_s = METRES[timeline.request.metre_name].beats * 60 / timeline.heard_at(landing_s).tempo_bpm
+    bar_s = timeline.request.metre.beats * 60 / timeline.heard_at(landing_s).tempo_bpm
     return max(bar_s, _RING_S)
 
 
@@ -124,7 +124,7 @@ def _loop(timeline: Timeline, seconds: float) -> Timeline:
     request = timeline.request
     if request.n_bars is not None:
         return replace(timeline, n_bars=request.n_bars)
-    beats_per_bar = METRES[request.metre_name].beats
+    beats_per_bar = request.metre.beats
     bars = timeline.beats_in(seconds) / beats_per_bar
     nearest = max(round(bars), 1)
     if "tempo_bpm" in request.pins:

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 import msgspec
 
 from moodgen.core.cues import CUE_RANGES
-from moodgen.core.errors import MoodgenError
+from moodgen.core.errors import MoodgenError, unknown
 from moodgen.core.instruments import Instrument, checked_instrument
 from moodgen.styles import numerals, phrases
 from moodgen.styles.patterns import Pattern, parse_pattern
@@ -28,10 +28,12 @@ _PARSERS: dict[object, Callable[[str], Any]] = {
 
 def decode_style(tables: Mapping[str, Any]) -> Style:
     fields = dict(tables)
-    cue = Literal[tuple(CUE_RANGES)]  # type: ignore[valid-type]
     try:
         given = {"regions": fields.pop("regions", {})}
-        regions = _Decoder({}).entries(given, Named[dict[cue, tuple[float, float]]])["regions"]
+        regions = _Decoder({}).entries(given, Named[dict[str, tuple[float, float]]])["regions"]
+        for name, region in regions.table.items():
+            for cue in region.keys() - CUE_RANGES.keys():
+                raise ValueError(f"regions.{name}: {unknown('cue', cue, CUE_RANGES)}")
         style: Style = _Decoder(regions.table).value(fields, Style)
     except ValueError as error:
         raise MoodgenError(_key_first(str(error))) from None

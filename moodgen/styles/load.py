@@ -16,6 +16,7 @@ from moodgen.styles.schema import FORMAT, Style
 LARGEST_BYTES = 1 << 20
 LONGEST_CHAIN = 16
 _COMMON = "common"
+_NOT_NOTES = ("calibration", "description")
 
 
 def style_names() -> list[str]:
@@ -37,6 +38,15 @@ def style_path(style: object, *, beside: Path = Path()) -> Path:
 
 def load_style(style: object) -> Style:
     """A checked style, from a built-in name or a path. An edited file is read afresh."""
+    return _built(_chain(style))
+
+
+def style_files(style: object) -> list[Path]:
+    """A style's own file, then each that it extends."""
+    return [path for path, _ in _chain(style)]
+
+
+def _chain(style: object) -> tuple[tuple[Path, str], ...]:
     path = style_path(style)
     chain = [(path, _read(path))]
     while (parent := _parsed(*chain[-1]).get("extends")) is not None:
@@ -51,7 +61,7 @@ def load_style(style: object) -> Style:
             chain.append((found, _read(found)))
         except MoodgenError as error:
             raise MoodgenError(f"style {child}: extends: {error}") from None
-    return _built(tuple(chain))
+    return tuple(chain)
 
 
 def _read(path: Path) -> str:
@@ -92,16 +102,13 @@ def _built(chain: tuple[tuple[Path, str], ...]) -> Style:
             for key in dropped if isinstance(dropped, list) else [dropped]:
                 tables = _without(tables, str(key).split("."), key)
             tables = _merged(tables, own)
-        music = {key: value for key, value in tables.items() if key not in _NOT_MUSIC}
+        music = {key: value for key, value in tables.items() if key not in _NOT_NOTES}
         fingerprint = f"{zlib.crc32(repr(music).encode()):08x}"
         style = decode_style({**tables, "name": path.stem, "fingerprint": fingerprint})
         check_style(style)
     except MoodgenError as error:
         raise MoodgenError(f"style {path}: {error}") from None
     return style
-
-
-_NOT_MUSIC = ("calibration", "description", "room")
 
 
 def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:

@@ -4,11 +4,14 @@ from moodgen.core.cues import Cues
 from moodgen.core.mood import Mood
 from moodgen.styles.schema import Grid, Style
 
+NO_SHIFT = Mood(0.0, 0.0)
 
-def cues_for(style: Style, mood: Mood) -> Cues:
-    """The style's cues at a mood, after its calibration."""
+
+def cues_for(style: Style, mood: Mood, shift: Mood = NO_SHIFT) -> Cues:
+    """The style's cues at a mood, once that is moved by its calibration and then by `shift`."""
     if fitted := style.calibration:
         mood = Mood(grid_value(fitted.valence, mood), grid_value(fitted.arousal, mood))
+    mood = Mood(*(min(max(axis + by, -1), 1) for axis, by in zip(mood, shift, strict=True)))
     maps = (style.cues.table[cue] for cue in Cues._fields)
     return Cues(*(round(grid_value(at, mood), 3) if isinstance(at, tuple) else at for at in maps))
 

@@ -22,7 +22,7 @@ Decibels = Annotated[float, Meta(ge=-60, le=24)]
 Pitch = Annotated[int, Meta(ge=21, le=108)]
 Role = Literal["melody", "counter", "harmony", "figure", "bass", "drums"]
 Grid = tuple[tuple[float, ...], ...]
-"""Values over the plane as it is drawn: the top row is high arousal, the left column low valence."""
+"""Values over the plane as it is drawn: valence rises to the right, and arousal to the top."""
 
 
 class Named(Generic[T]):
@@ -36,7 +36,7 @@ class _Table(Struct, frozen=True, eq=False, forbid_unknown_fields=True):
     pass
 
 
-class Feel(_Table):
+class Feel(_Table, frozen=True):
     rubato: Share
     swing: Share
     swing_steps: Literal[1, 2]
@@ -44,27 +44,27 @@ class Feel(_Table):
     accents: Share
 
 
-class Room(_Table):
+class Room(_Table, frozen=True):
     reverb_s: Annotated[float, Meta(ge=0.2, le=8)]
     reverb_db: Decibels
     level_db: Decibels
 
 
-class Stage(_Table):
+class Stage(_Table, frozen=True):
     lift: Signed = 0.0
     rise: Signed = 0.0
     rests: tuple[Role, ...] = ()
     doubles: bool = False
 
 
-class Forms(_Table):
+class Forms(_Table, frozen=True):
     clips: Vocabulary[Form]
     loops: Vocabulary[Form]
     keys: Annotated[tuple[Annotated[int, Meta(ge=-6, le=6)], ...], Meta(min_length=1)]
     sentences: Share
 
 
-class Harmony(_Table):
+class Harmony(_Table, frozen=True):
     functions: Named[Spelling]
     openings: Vocabulary[Progression]
     departures: Vocabulary[Progression]
@@ -78,7 +78,7 @@ class Harmony(_Table):
     dominant: Vocabulary[Colour]
 
 
-class Melody(_Table):
+class Melody(_Table, frozen=True):
     ideas: Vocabulary[Pattern]
     cadences: Vocabulary[Pattern]
     gestures: Vocabulary[Gesture]
@@ -86,7 +86,7 @@ class Melody(_Table):
     doublings: Vocabulary[Doubling] = field(default_factory=Vocabulary)
 
 
-class Part(_Table):
+class Part(_Table, frozen=True):
     instruments: Vocabulary[Instrument]
     plays: Condition | None = None
     patterns: Vocabulary[Pattern] = field(default_factory=Vocabulary)
@@ -104,7 +104,7 @@ class Part(_Table):
     send: Share = 0.5
 
 
-class Calibration(_Table):
+class Calibration(_Table, frozen=True):
     """For each mood asked for, the mood that enters the style's map."""
 
     style: str
@@ -113,7 +113,7 @@ class Calibration(_Table):
     arousal: Grid
 
 
-class Style(_Table):
+class Style(_Table, frozen=True):
     format: int
     name: str
     description: str

@@ -1,0 +1,6 @@
+"""`python -m moodgen`."""
+
+from moodgen.cli.app import main
+
+if __name__ == "__main__":
+    main()

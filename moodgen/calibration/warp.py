@@ -1,0 +1,51 @@
+"""The small, smooth, monotone correction that undoes a style's measured response."""
+
+import numpy as np
+
+from moodgen.calibration.probe import grid_moods
+from moodgen.core.arrays import FloatArray
+
+SIDE = 9
+LARGEST_MOVE = 0.6
+
+_LEAST_SLOPE = 0.2
+_BENDING, _STAYING, _STRICT = 0.2, 0.04, 30.0
+_EDGE_WEIGHT = 0.35
+_BLUR_CELLS = 0.7
+
+
+def fit_warp(response: FloatArray) -> FloatArray:
+    """For each node of a `SIDE` × `SIDE` grid of targets, the mood that is heard as it.
+
+    `response` has the mean reading at each node of a square grid, with shape (rows, columns, 2);
+    so has the result. Each axis keeps rising where the target is out of reach, and no node moves
+    further than `LARGEST_MOVE`: a style that needs more needs other music.
+    """
+    from scipy.interpolate import RegularGridInterpolator
+    from scipy.ndimage import gaussian_filter
+    from scipy.optimize import least_squares
+
+    n_side = len(response)
+    nodes = np.array(grid_moods(n_side)).reshape(n_side, n_side, 2)
+    # Blurring the departure from the identity, and not the response, keeps its slope at the edges.
+    smooth = nodes + gaussian_filter(response - nodes, _BLUR_CELLS, mode="nearest", axes=(0, 1))
+    steps = np.linspace(-1, 1, n_side)
+    heard = RegularGridInterpolator((steps[::-1], steps), smooth)
+    targets = np.array(grid_moods(SIDE)).reshape(SIDE, SIDE, 2)
+    weights = np.where(np.hypot(*targets.T).T <= 0.81, 1.0, _EDGE_WEIGHT)[..., None]
+    least_rise = _LEAST_SLOPE * 2 / (SIDE - 1)
+
+    def residuals(flat: FloatArray) -> FloatArray:
+        warp = flat.reshape(targets.shape)
+        rises = (np.diff(warp[..., 0], axis=1), -np.diff(warp[..., 1], axis=0))
+        terms = [
+            weights * (heard(warp[..., ::-1]) - targets),
+            _STAYING * (warp - targets),
+            *(_BENDING * np.diff(warp, 2, axis=axis) for axis in (0, 1)),
+            *(_STRICT * np.minimum(rise - least_rise, 0) for rise in rises),
+        ]
+        return np.concatenate([term.ravel() for term in terms])
+
+    low, high = ((targets + move).clip(-1, 1).ravel() for move in (-LARGEST_MOVE, LARGEST_MOVE))
+    fit = least_squares(residuals, 0.95 * targets.ravel(), bounds=(low, high), max_nfev=80)
+    return np.asarray(fit.x.reshape(targets.shape).round(2) + 0.0)

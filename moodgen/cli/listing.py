@@ -1,0 +1,51 @@
+"""The commands that list styles, moods and instruments."""
+
+from collections.abc import Iterable, Mapping
+from typing import Annotated
+
+import typer
+
+from moodgen.cli.output import print_json
+
+Json = Annotated[bool, typer.Option("--json", help="Print a line of JSON for each.")]
+
+
+def styles(as_json: Json = False) -> None:
+    """List the built-in styles."""
+    from moodgen.styles.load import load_style, style_names
+
+    rows = (
+        {"name": style.name, "description": style.description, "roles": list(style.mix.channels)}
+        for style in map(load_style, style_names())
+    )
+    _print(rows, "{name:<12}{description}", as_json=as_json)
+
+
+def moods(as_json: Json = False) -> None:
+    """List the mood words, with their valence and arousal."""
+    from moodgen.core.mood import mood_words
+
+    rows = ({"name": word, **mood._asdict()} for word, mood in sorted(mood_words().items()))
+    _print(rows, "{name:<13}{valence:+.2f} {arousal:+.2f}", as_json=as_json)
+
+
+def instruments(as_json: Json = False) -> None:
+    """List the instruments. Those not built in need a General MIDI bank for audio."""
+    from moodgen.core import instruments
+    from moodgen.core.shipped import SOUND_BANK
+    from moodgen.render.soundfont import read_layout
+
+    shipped = read_layout(SOUND_BANK).programs
+    rows = (
+        {**each._asdict(), "bank": "built in" if each.program in shipped else "needs --soundfont"}
+        for each in instruments.instruments().values()
+    )
+    _print(rows, "{name:<18}{bank}", as_json=as_json)
+
+
+def _print(rows: Iterable[Mapping[str, object]], layout: str, *, as_json: bool) -> None:
+    for row in rows:
+        if as_json:
+            print_json(row)
+        else:
+            print(layout.format_map(row))
