@@ -1,5 +1,6 @@
 """The piano roll: every note as it is played, under the form and over the harmony."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -7,18 +8,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgb
+from matplotlib.font_manager import FontProperties
 from matplotlib.patches import Patch
+from matplotlib.textpath import text_to_path
 
-from moodgen.core.arrays import FloatArray, IntArray
+from moodgen.core.arrays import BoolArray, FloatArray, IntArray
 from moodgen.core.notes import ROLES, Notes
 from moodgen.core.scales import fifths_to_name
-from moodgen.core.score import Score
+from moodgen.core.score import KeyMark, Score
 from moodgen.plots import theme
 
 _BLACK_KEYS = (1, 3, 6, 8, 10)
 _FEWEST_ROWS = 30
 _LABEL_PT = 8
-_LETTER_PT = 0.62 * _LABEL_PT
 _MOST_SHAPES = 8000
 """Past this many notes each is thinner than a dot, and a raster is faster and looks the same."""
 _RASTER_COLUMNS = 1600
@@ -26,8 +28,11 @@ _RASTER_COLUMNS = 1600
 
 def save_roll(score: Score, path: Path) -> None:
     """Save the piano roll as a picture."""
-    figure = theme.new_figure(np.interp(score.seconds, (10, 60, 180), (9, 15, 20)).item(), 6.6)
-    draw_roll(figure.subplots(), score)
+    width_in = np.interp(score.seconds, (10, 60, 180), (9, 15, 20)).item()
+    figure = theme.new_figure(width_in, 7)
+    # Fixed margins save a whole draw, and tell `draw_roll` the true room for its labels.
+    figure.set_layout_engine("none")
+    draw_roll(figure.add_axes((0.65 / width_in, 0.085, 1 - 0.95 / width_in, 0.775)), score)
     theme.save_figure(figure, path)
 
 
@@ -37,17 +42,21 @@ def draw_roll(axes: Axes, score: Score) -> None:
     Labels and barlines are thinned to what the axes have room for.
     """
     notes = score.notes
-    pitches = notes.pitch[~notes.is_drum]
-    low, high = (int(pitches.min()) - 1, int(pitches.max()) + 1) if pitches.size else (60, 72)
+    in_lane = _in_drum_lane(notes)
+    pitches = notes.pitch[~in_lane]
+    # The key is written in the rows left free at the top.
+    low, high = (int(pitches.min()) - 1, int(pitches.max()) + 3) if pitches.size else (60, 72)
     spare = max(0, _FEWEST_ROWS - (high - low)) // 2
     low, high = low - spare, high + spare
-    drums = np.unique(notes.pitch[notes.is_drum])
+    # A row for each drum of a kit, above a row for each instrument such as the timpani.
+    drum = np.where(notes.is_drum, notes.pitch, -notes.program)
+    drums = np.unique(drum[in_lane])
     lane = low - 2 - drums.size
-    rows = np.where(notes.is_drum, lane + np.searchsorted(drums, notes.pitch), notes.pitch)
+    rows = np.where(in_lane, lane + np.searchsorted(drums, drum), notes.pitch)
     bottom = lane - 1.5 if drums.size else low - 0.5
 
     theme.style_axes(axes)
-    theme.set_title(axes, score.title, pad_pt=36)
+    theme.set_title(axes, score.title, pad_pt=44)
     theme.set_time_axis(axes, score.seconds)
     _draw_keyboard(axes, low, high, drum_row=lane + (drums.size - 1) / 2 if drums.size else None)
     _draw_barlines(axes, score)
@@ -74,6 +83,11 @@ def draw_roll(axes: Axes, score: Score) -> None:
             borderaxespad=0,
         )
     axes.set_xlabel(axes.get_xlabel(), loc="left")
+
+
+def _in_drum_lane(notes: Notes) -> BoolArray:
+    in_lane: BoolArray = notes.is_drum | (notes.part == ROLES.index("drums"))
+    return in_lane
 
 
 def _draw_keyboard(axes: Axes, low: int, high: int, *, drum_row: float | None) -> None:
@@ -124,10 +138,11 @@ def _written_end_s(score: Score, notes: Notes) -> FloatArray:
 
 def _draw_shapes(axes: Axes, score: Score, notes: Notes, rows: IntArray, colour: str) -> None:
     point_s = score.seconds / theme.size_pt(axes)[0]
-    lift_s = np.where(notes.is_drum, notes.onset_s + 2 * point_s, _written_end_s(score, notes))
+    struck = _in_drum_lane(notes)
+    lift_s = np.where(struck, notes.onset_s + 2 * point_s, _written_end_s(score, notes))
     # A hairline gap parts repeated notes.
     lift_s = np.maximum(lift_s - 0.6 * point_s, notes.onset_s + 0.8 * point_s)
-    rings = ~notes.is_drum & (notes.end_s > lift_s + 2 * point_s)
+    rings = ~struck & (notes.end_s > lift_s + 2 * point_s)
     for start_s, end_s, half_height, opacity, zorder in (
         (lift_s, notes.end_s, 0.25, 0.2 * rings, 2),
         (notes.onset_s, lift_s, 0.46, _opacity(notes.velocity), 3),
@@ -165,24 +180,32 @@ def _draw_raster(axes: Axes, score: Score, notes: Notes, rows: IntArray, colour:
 
 
 def _draw_marks(axes: Axes, score: Score) -> None:
-    """Two lines above the roll: sections with their keys, and chords."""
-    headings: dict[int, list[str]] = {each.first_bar: [each.name] for each in score.sections}
-    for key in score.keys:
-        tonic = fifths_to_name(key.tonic_fifths)
-        name = f"{tonic[0]}{_with_signs(tonic[1:])} {'minor' if key.minor else 'major'}"
-        headings.setdefault(key.bar, []).append(name)
-    bar_times_s = score.bar_times_s
-    form = [(bar_times_s[bar], " · ".join(headings[bar])) for bar in sorted(headings)]
-    _draw_labels(axes, score, form, rise_pt=17, colour=theme.INK, weight="bold")
-    if 2 * _LETTER_PT * len(score.chords) <= theme.size_pt(axes)[0]:
+    """Sections and chords above the roll, and keys just inside it."""
+    width_pt = theme.size_pt(axes)[0]
+    if 12 * len(score.sections) <= width_pt:
+        sections = [(section.start_s, section.name) for section in score.sections]
+        _draw_labels(axes, score, sections, rises_pt=(27,), colour=theme.INK, weight="bold")
+    if 25 * len(score.keys) <= width_pt:
+        keys = [(score.bar_times_s[key.bar], _key_name(key)) for key in score.keys]
+        _draw_labels(axes, score, keys, rises_pt=(-10, -20), colour=theme.INK)
+    room_pt = width_pt / max(1, len(score.chords))
+    if room_pt >= 12:
         beats = np.arange(score.beat_times_s.size)
         times_s = np.interp([chord.beat for chord in score.chords], beats, score.beat_times_s)
-        chords = zip(times_s, (_with_signs(chord.numeral) for chord in score.chords), strict=True)
-        _draw_labels(axes, score, chords, rise_pt=4, colour=theme.MUTED, weight="normal")
+        names = [_with_signs(chord.numeral) for chord in score.chords]
+        if room_pt < 30:
+            # Added notes and inversions give way, so that no chord is left out.
+            names = [re.split(r"[(/]", name)[0] for name in names]
+        chords = zip(times_s, names, strict=True)
+        _draw_labels(axes, score, chords, rises_pt=(4, 14), colour=theme.MUTED)
+
+
+def _key_name(key: KeyMark) -> str:
+    return f"{_with_signs(fifths_to_name(key.tonic_fifths))} {'minor' if key.minor else 'major'}"
 
 
 def _with_signs(name: str) -> str:
-    return name.replace("b", "♭").replace("#", "♯")
+    return name.replace("b", "♭").replace("#", "♯").replace("io", "i°").replace("vo", "v°")
 
 
 def _draw_labels(
@@ -190,24 +213,30 @@ def _draw_labels(
     score: Score,
     labels: Iterable[tuple[float, str]],
     *,
-    rise_pt: float,
+    rises_pt: tuple[float, ...],
     colour: str,
-    weight: str,
+    weight: str = "normal",
 ) -> None:
-    """Write each label that clears the one before it and the right edge."""
-    letter_s = _LETTER_PT * score.seconds / theme.size_pt(axes)[0]
-    free_s = 0.0
+    """Write each label on the first line where it clears the one before, if there is one."""
+    point_s = score.seconds / theme.size_pt(axes)[0]
+    font = FontProperties(size=_LABEL_PT, weight=weight)
+    free_s = dict.fromkeys(rises_pt, 0.0)
     for time_s, text in labels:
-        if free_s <= time_s <= score.seconds - len(text) * letter_s:
+        rise_pt = next((rise_pt for rise_pt in rises_pt if free_s[rise_pt] <= time_s), None)
+        if rise_pt is None:
+            continue
+        width_pt = text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
+        end_s = time_s + (width_pt + 4) * point_s
+        if end_s <= score.seconds:
+            free_s[rise_pt] = end_s
             axes.annotate(
                 text,
                 (time_s, 1),
-                (1, rise_pt),
+                (2, rise_pt),
                 xycoords=axes.get_xaxis_transform(),
                 textcoords="offset points",
                 color=colour,
-                size=_LABEL_PT,
-                weight=weight,
+                fontproperties=font,
                 parse_math=False,
+                zorder=4,
             ).set_in_layout(False)
-            free_s = time_s + (len(text) + 0.5) * letter_s

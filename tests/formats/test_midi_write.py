@@ -8,6 +8,7 @@ import mido
 import numpy as np
 import pytest
 
+import moodgen
 from moodgen.core.errors import MoodgenError
 from moodgen.core.instruments import instrument_for
 from moodgen.core.notes import ROLES, swell_gain
@@ -171,3 +172,15 @@ def test_pretty_midi_keeps_stdout_clean_in_ci(build_score):
         check=True,
     )
     assert run.stdout == b""
+
+
+@pytest.mark.parametrize("style", ["piano", "orchestral"])
+@pytest.mark.parametrize(("seconds", "loop"), [(1, False), (20, True), (200, False)])
+def test_real_pieces_keep_every_note(style, seconds, loop):
+    path = [(0, "sad"), (seconds, "angry")]
+    score = moodgen.generate(path=path, seconds=seconds, style=style, loop=loop, seed=1).score
+    midi = read_back(score)
+    # Column by column, as rounding may swap two roles' notes on one key.
+    heard, meant = (np.sort(notes, axis=0) for notes in (played(midi), composed(score)))
+    np.testing.assert_allclose(heard, meant, atol=0.001, rtol=0)
+    assert midi.length == pytest.approx(score.seconds, abs=0.001)

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+import moodgen
 from moodgen.core.errors import MoodgenError
 from moodgen.core.metre import METRES
 from moodgen.core.notes import ROLES
@@ -123,13 +124,27 @@ def test_staves_and_clefs(build_score):
         ("drums", "taiko", 40, 0, 1),
     ]
     root = xml_of(build_score(rows))
-    names = ["Oboe\nFlute", "Viola", "Piano", "Contrabass", "Taiko", "Standard Kit"]
+    names = ["Melody", "Viola", "Piano", "Contrabass", "Taiko", "Standard Kit"]
     assert texts(root, ".//part-name") == names
     assert texts(root, ".//clef/sign") == ["G", "C", "G", "F", "F", "percussion", "percussion"]
     assert texts(root, "part[1]//words") == ["Oboe", "Flute"]
     assert texts(root, "part[6]//notehead") == ["x"]
     declared = {each.get("id") for each in root.iter("score-instrument")}
-    assert {each.get("id") for each in root.iter("instrument")} == declared
+    assert {each.get("id") for each in root.iter("instrument")} <= declared
+    assert len({each.get("id") for each in root.iterfind("part[1]//instrument")}) == 2
+
+
+def test_an_oom_pah_is_one_voice_and_a_descant_takes_the_upper_stems(build_score):
+    rows = [
+        ("melody", "piano", 67, 0, 3),
+        *(("counter", "piano", 79, beat, 1) for beat in range(3)),
+        ("bass", "piano", 36, 0, 1),
+        *(("figure", "piano", pitch, beat, 1) for pitch in (52, 55) for beat in (1, 2)),
+    ]
+    root = xml_of(build_score(rows, metre="3/4"))
+    assert root.find(".//rest") is None
+    assert texts(root, ".//note[stem='up']/pitch/octave") == ["5"] * 3
+    assert set(texts(root, ".//note[staff='2']/voice")) == {"5"}
 
 
 def test_rubato_gets_no_marks_but_a_new_tempo_does(build_score):
@@ -168,3 +183,26 @@ def test_length_limit():
     check_notation_length(3600)
     with pytest.raises(MoodgenError, match="at most 3600 s"):
         check_notation_length(3601)
+
+
+@pytest.mark.parametrize("style", ["piano", "orchestral"])
+@pytest.mark.parametrize("metre", METRES)
+def test_real_pieces_fill_their_bars_and_close_their_ties(style, metre):
+    rng = np.random.default_rng([METRES[metre].numerator, len(style)])
+    valence, arousal = rng.uniform(-1, 1, 2)
+    score = moodgen.generate(
+        valence=valence, arousal=arousal, style=style, metre=metre, loop=bool(valence > 0), seed=1
+    ).score
+    root = xml_of(score)
+    for measure in root.iter("measure"):
+        voices = Counter()
+        for note in measure.iter("note"):
+            if note.find("chord") is None:
+                voices[note.findtext("voice")] += int(note.findtext("duration"))
+        assert set(voices.values()) == {score.metre.steps}
+    ties = Counter(tie.get("type") for tie in root.iter("tie"))
+    assert ties["start"] == ties["stop"]
+    # Two roles that strike one key of a piano together are one note on the page.
+    n_struck = len(root.findall(".//note")) - len(root.findall(".//rest")) - ties["stop"]
+    distinct = {(note.program, note.pitch, round(4 * note.onset_beats)) for note in score.notes}
+    assert len(distinct) <= n_struck <= len(score.notes)

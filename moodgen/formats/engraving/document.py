@@ -20,7 +20,7 @@ from moodgen.formats.engraving.elements import (
     place_of,
     sound_id,
 )
-from moodgen.formats.engraving.part_list import add_score_part, instrument_name
+from moodgen.formats.engraving.part_list import add_score_part, instrument_name, part_names
 from moodgen.formats.engraving.pitches import PERCUSSION, TREBLE, is_unpitched
 from moodgen.formats.engraving.players import Player, Staff, players
 from moodgen.formats.engraving.rhythm import Written, bar_symbols, beams
@@ -36,12 +36,12 @@ def document(score: Score) -> Element:
     identification = add(root, "identification")
     add(identification, "creator", "moodgen", type="composer")
     add_all(identification, "encoding", {"software": "moodgen"})
-    part_list = add(root, "part-list")
     n_bars = len(score.bar_times_s)
-    silence = Player([], [Staff([[]] * n_bars, [TREBLE] * n_bars)])
-    for number, player in enumerate(players(score) or [silence], 1):
-        part_id = f"P{number}"
-        add_score_part(part_list, player, part_id, number)
+    band = players(score) or [Player([], [Staff([[]] * n_bars, [TREBLE] * n_bars)])]
+    _add_page(root, n_staves=sum(len(player.staves) for player in band))
+    part_list = add(root, "part-list")
+    for number, (player, name) in enumerate(zip(band, part_names(band), strict=True), 1):
+        part_id = add_score_part(part_list, player, name, number)
         part = add(root, "part", id=part_id)
         measures = [add(part, "measure", number=bar + 1) for bar in range(n_bars)]
         if score.loop:
@@ -56,6 +56,17 @@ def document(score: Score) -> Element:
                 _add_barline(measures[section.first_bar - 1], "right", "light-light")
         _add_barline(measures[-1], "right", "light-heavy", repeat="backward" * score.loop)
     return root
+
+
+def _add_page(root: Element, *, n_staves: int) -> None:
+    """A4, with smaller staves for a larger band. MusicXML measures a staff as 40 tenths."""
+    staff_mm = round(min(6.6, max(5.0, 7 - 0.3 * n_staves), 80 / n_staves), 1)
+    height, width, margin = (round(40 * length_mm / staff_mm) for length_mm in (297, 210, 14))
+    defaults = add(root, "defaults")
+    add_all(defaults, "scaling", {"millimeters": staff_mm, "tenths": 40})
+    page = add_all(defaults, "page-layout", {"page-height": height, "page-width": width})
+    margins = {f"{side}-margin": margin for side in ("left", "right", "top", "bottom")}
+    add_all(page, "page-margins", margins, type="both")
 
 
 def _add_barline(measure: Element, side: str, style: str, *, repeat: str = "") -> None:

@@ -51,16 +51,18 @@ def ritardando_step(score: Score, marked_bpm: float) -> int | None:
 
 
 def dynamics(score: Score, notes: Sequence[Written]) -> dict[int, str]:
-    """A player's dynamics by step: at the first entry, and in phrases whose level has moved."""
+    """Dynamics by step: where an instrument enters, and where a phrase's level has moved."""
     steps = np.array(_phrase_starts(score)) * score.metre.steps
     phrases = defaultdict(list)
     for note, phrase in zip(
         notes, steps.searchsorted([n.start for n in notes], "right"), strict=True
     ):
-        phrases[phrase].append(note)
+        phrases[phrase, note.program].append(note)
     marks = {}
-    marked = -np.inf
-    for phrase in phrases.values():
+    marked, playing = -np.inf, None
+    for (_, program), phrase in phrases.items():
+        if program != playing:
+            marked, playing = -np.inf, program
         # The upper quartile follows the tune and the accents, as the ear does.
         level = np.percentile([note.velocity for note in phrase], 75)
         if abs(level - marked) > _NEW_DYNAMIC_VELOCITY:

@@ -1,9 +1,10 @@
 """Each part's name in the margin, and the sounds with which a notation program plays it."""
 
+from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from moodgen.core.instruments import drum_pitches, instrument_for
-from moodgen.core.notes import FIRST_KIT
+from moodgen.core.notes import FIRST_KIT, ROLES
 from moodgen.formats.engraving.elements import add_all, sound_id
 from moodgen.formats.engraving.pitches import is_unpitched
 from moodgen.formats.engraving.players import Player
@@ -42,19 +43,35 @@ def instrument_name(program: int) -> str:
     return instrument_for(program).name.replace("_", " ").title().replace("Fm ", "FM ")
 
 
-def add_score_part(part_list: Element, player: Player, part_id: str, number: int) -> None:
-    names = list(dict.fromkeys(instrument_name(note.program) for note in player.notes))
-    short_names = (" ".join(_SHORT.get(word, word) for word in name.split()) for name in names)
-    fields = {"part-name": "\n".join(names), "part-abbreviation": "\n".join(short_names)}
+def part_names(players: Sequence[Player]) -> list[str]:
+    """A staff's instrument, or its role if instruments take turns; numbered if they repeat."""
+    names = [_part_name(player) for player in players]
+    return [
+        f"{name} {names[: place + 1].count(name)}" if names.count(name) > 1 else name
+        for place, name in enumerate(names)
+    ]
+
+
+def _part_name(player: Player) -> str:
+    if len({note.program for note in player.notes}) > 1:
+        return ROLES[player.notes[0].part].title()
+    return instrument_name(player.notes[0].program if player.notes else 0)
+
+
+def add_score_part(part_list: Element, player: Player, name: str, number: int) -> str:
+    """Declare a part, and return its id."""
+    part_id = f"P{number}"
+    short_name = " ".join(_SHORT.get(word, word) for word in name.split())
+    fields = {"part-name": name, "part-abbreviation": short_name}
     score_part = add_all(part_list, "score-part", fields, id=part_id)
     sounds = {sound_id(part_id, note): note for note in player.notes}
     drum_names = {pitch: name.replace("_", " ").title() for name, pitch in drum_pitches().items()}
     for sound, note in sounds.items():
-        name = drum_names.get(note.pitch) if note.program >= FIRST_KIT else None
+        drum = drum_names.get(note.pitch) if note.program >= FIRST_KIT else None
         add_all(
             score_part,
             "score-instrument",
-            {"instrument-name": name or instrument_name(note.program)},
+            {"instrument-name": drum or instrument_name(note.program)},
             id=sound,
         )
     for sound, note in sounds.items():
@@ -68,3 +85,4 @@ def add_score_part(part_list: Element, player: Player, part_id: str, number: int
         if note.program >= FIRST_KIT:
             midi["midi-channel"] = _KIT_CHANNEL
         add_all(score_part, "midi-instrument", midi, id=sound)
+    return part_id

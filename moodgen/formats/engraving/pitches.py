@@ -19,6 +19,7 @@ TREBLE = Clef("G", 2, 0, 71)
 BASS = Clef("F", 4, 0, 50)
 PERCUSSION = Clef("percussion", 2, 0, 71)
 _ALTO = Clef("C", 3, 0, 60)
+_TENOR = Clef("C", 4, 0, 57)
 _HIGH_TREBLE = Clef("G", 2, 1, 83)
 _LOW_TREBLE = Clef("G", 2, -1, 59)
 _LOW_BASS = Clef("F", 4, -1, 38)
@@ -101,6 +102,8 @@ def clefs_of(instrument: Instrument) -> tuple[Clef, ...]:
         return (PERCUSSION,)
     if instrument.name == "viola":
         return (_ALTO, TREBLE)
+    if instrument.name in ("trombone", "bassoon"):
+        return (BASS, _TENOR)
     if "guitar" in instrument.name or instrument.name in ("tenor_sax", "banjo"):
         return (_LOW_TREBLE,)
     if instrument.high <= 64:

@@ -7,10 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
 from moodgen.core.instruments import Instrument, instrument_for
-from moodgen.core.metre import STEPS_PER_BEAT, Metre
+from moodgen.core.metre import Metre
 from moodgen.core.notes import ROLES
 from moodgen.core.score import Score
 from moodgen.formats.engraving.pitches import (
@@ -20,16 +18,14 @@ from moodgen.formats.engraving.pitches import (
     choose_clefs,
     clefs_of,
     is_unpitched,
-    spell,
 )
 from moodgen.formats.engraving.rhythm import Written
-from moodgen.formats.labels import signature_sharps
+from moodgen.formats.engraving.written import written_notes
 
 _Key = TypeVar("_Key", bound=Hashable)
 
 _HARMONY, _FIGURE, _BASS = map(ROLES.index, ("harmony", "figure", "bass"))
 _MIDDLE_C = 60
-_STACCATO_SHARE = 0.55
 
 
 class Staff(NamedTuple):
@@ -50,7 +46,7 @@ def players(score: Score) -> list[Player]:
     n_bars = len(score.bar_times_s)
     found = []
     lanes: list[list[Written]] = []
-    for program, notes in _grouped(_written(score), lambda note: note.program).items():
+    for program, notes in _grouped(written_notes(score), lambda note: note.program).items():
         by_role = _grouped(notes, lambda note: note.part)
         if _has_two_hands(instrument_for(program)):
             hands = _hands(notes, score.metre)
@@ -81,40 +77,6 @@ def _grouped(notes: Iterable[Written], key: Callable[[Written], _Key]) -> dict[_
     for note in notes:
         groups[key(note)].append(note)
     return groups
-
-
-def _written(score: Score) -> list[Written]:
-    notes = score.notes
-    n_steps = (score.beat_times_s.size - 1) * STEPS_PER_BEAT
-    start = np.rint(notes.onset_beats * STEPS_PER_BEAT).clip(0, n_steps - 1)
-    end = np.rint((notes.onset_beats + notes.length_beats) * STEPS_PER_BEAT).clip(
-        start + 1, n_steps
-    )
-    beat_s = np.diff(score.beat_times_s)[(start // STEPS_PER_BEAT).astype(int)]
-    beats = (end - start) / STEPS_PER_BEAT
-    is_short = (notes.length_s <= _STACCATO_SHARE * beats * beat_s) & (beats <= 1.5)
-    chord_steps = [chord.beat * STEPS_PER_BEAT for chord in score.chords]
-    key_steps = [key.bar * score.metre.steps for key in score.keys]
-    written = []
-    for note, first, last, short in zip(notes, start, end, is_short, strict=True):
-        scale = score.chords[max(0, bisect.bisect(chord_steps, first) - 1)].scale_fifths
-        key = score.keys[max(0, bisect.bisect(key_steps, first) - 1)]
-        respelling = signature_sharps(key) - (key.tonic_fifths - 3 * key.minor)
-        fifths = spell(note.pitch, scale) + respelling
-        staccato = bool(short) and not is_unpitched(instrument_for(note.program))
-        written.append(
-            Written(
-                int(first),
-                int(last),
-                note.pitch,
-                fifths,
-                note.program,
-                note.part,
-                note.velocity,
-                staccato,
-            )
-        )
-    return sorted(written)
 
 
 def _has_two_hands(instrument: Instrument) -> bool:
@@ -167,21 +129,41 @@ def _staff(notes: list[Written], choices: list[tuple[Clef, ...]], metre: Metre) 
         for bar, voice in in_bars.items():
             bars[bar].append(voice)
     pitches = [[note.pitch for voice in voices for note in voice] for voices in bars]
-    return Staff(bars, choose_clefs(pitches, choices))
+    return Staff([_voices(lines) for lines in bars], choose_clefs(pitches, choices))
+
+
+def _voices(lines: list[list[Written]]) -> list[list[Written]]:
+    """A bar's roles in few voices, highest first. Roles that alternate or move as one share one."""
+    voices: list[list[Written]] = []
+    for line in lines:
+        voice = next((voice for voice in voices if _interlock(voice, line)), None)
+        if voice is None:
+            voices.append(line)
+        else:
+            voice += line
+    return sorted(voices, key=lambda voice: -statistics.fmean(note.pitch for note in voice))
+
+
+def _interlock(first: list[Written], second: list[Written]) -> bool:
+    """Whether their notes sound together only as whole chords, and leave a tune unbroken."""
+    spans, others = ({note[:2] for note in line} for line in (first, second))
+    if first[0].part < _HARMONY and not others <= spans:
+        return False
+    return all(a == b or a[1] <= b[0] or b[1] <= a[0] for a in spans for b in others)
 
 
 def _trimmed(line: list[Written], metre: Metre) -> list[Written]:
-    """A role's notes, each ending by the next: only harmony holds a note while others move.
+    """A role's notes, as whole chords that end by the next. Only harmony holds a note on.
 
     A stroke on a drum has no length, so it is written to the next stroke or pulse.
     """
     if line[0].part == _HARMONY:
         return line
-    starts = sorted({note.start for note in line})
-    following = dict(itertools.pairwise(starts))
+    ends = {note.start: note.end for note in sorted(line)}
+    following = dict(itertools.pairwise(ends))
     trimmed = []
     for note in line:
-        end = note.end
+        end = ends[note.start]
         if is_unpitched(instrument_for(note.program)):
             end = (note.start // metre.pulse_steps + 1) * metre.pulse_steps
         trimmed.append(note._replace(end=min(end, following.get(note.start, end))))
