@@ -5,41 +5,44 @@ import os
 import signal
 import sys
 import warnings
-from typing import Annotated
 
-import typer
+import click
 
-from moodgen.cli import analyse, calibrate, generate, listing
+from moodgen.cli import calibrate, generate, listing
 from moodgen.core.errors import MoodgenError
 
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+
+@click.group(
+    invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    commands=[
+        generate.generate,
+        generate.play,
+        calibrate.calibrate,
+        listing.styles,
+        listing.moods,
+        listing.instruments,
+    ],
 )
-app.command("generate")(generate.generate)
-app.command("play", help="Compose a piece, and play it through the speakers.")(generate.generate)
-app.command("analyse")(analyse.analyse)
-app.command("calibrate")(calibrate.calibrate)
-app.command("styles")(listing.styles)
-app.command("moods")(listing.moods)
-app.command("instruments")(listing.instruments)
-
-
-@app.callback(invoke_without_command=True)
-def _moodgen(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
-) -> None:
+@click.version_option(package_name="moodgen", message="%(prog)s %(version)s")
+@click.pass_context
+def app(context: click.Context) -> None:
     """Music from a mood: valence runs from dark to bright, and arousal from still to lively."""
-    if version:
-        import importlib.metadata
-
-        print(f"moodgen {importlib.metadata.version('moodgen')}")
-        raise typer.Exit
     if context.invoked_subcommand is None:
         print(context.get_help())
+
+
+@app.command("analyse", context_settings={"ignore_unknown_options": True, "help_option_names": []})
+@click.argument("arguments", nargs=-1)
+def _analyse(arguments: tuple[str, ...]) -> None:
+    """Predict the mood that listeners would hear in music."""
+    import typer
+
+    from moodgen.cli.analyse import analyse
+
+    command = typer.Typer(add_completion=False, rich_markup_mode=None)
+    command.command()(analyse)
+    sys.exit(command(list(arguments), standalone_mode=False))
 
 
 def main() -> None:
@@ -54,7 +57,9 @@ def main() -> None:
         status = app(prog_name="moodgen", standalone_mode=False)
     except MoodgenError as error:
         status = _refuse(str(error), 1)
-    except typer.TyperException as error:
+    except click.Abort:
+        status = 128 + signal.SIGINT
+    except click.ClickException as error:
         status = _refuse(error.format_message(), error.exit_code)
     gc.freeze()
     sys.exit(status)

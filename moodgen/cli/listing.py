@@ -1,17 +1,15 @@
 """The commands that list styles, moods and instruments."""
 
 from collections.abc import Iterable, Mapping
-from typing import Annotated
 
-import typer
+import click
 
+from moodgen.cli import options
 from moodgen.cli.output import print_json
 
-Json = Annotated[bool, typer.Option("--json", help="Print a line of JSON for each.")]
 
 
-def styles(as_json: Json = False) -> None:
-    """List the built-in styles."""
+def styles(as_json:     """List the built-in styles."""
     from moodgen.styles.load import load_style, style_names
 
     rows = (
@@ -21,16 +19,14 @@ def styles(as_json: Json = False) -> None:
     _print(rows, "{name:<12}{description}", as_json=as_json)
 
 
-def moods(as_json: Json = False) -> None:
-    """List the mood words, with their valence and arousal."""
+def moods(as_json:     """List the mood words, with their valence and arousal."""
     from moodgen.core.mood import mood_words
 
     rows = ({"name": word, **mood._asdict()} for word, mood in sorted(mood_words().items()))
     _print(rows, "{name:<13}{valence:+.2f} {arousal:+.2f}", as_json=as_json)
 
 
-def instruments(as_json: Json = False) -> None:
-    """List the instruments. Those not built in need a General MIDI bank for audio."""
+def instruments(as_json:     """List the instruments. Those not built in need a General MIDI bank for audio."""
     from moodgen.core import instruments
     from moodgen.core.shipped import SOUND_BANK
     from moodgen.render.soundfont import read_layout
