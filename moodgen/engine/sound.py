@@ -10,16 +10,14 @@ import numpy as np
 from moodgen.core.arrays import Samples
 from moodgen.core.errors import MoodgenError, checked_integer, checked_number
 from moodgen.core.notes import ROLES, Note
+from moodgen.core.progress import Progress
 from moodgen.core.score import Score
 from moodgen.render.bank import checked_bank
-from moodgen.render.curves import db_to_gain, fade_in
+from moodgen.render.curves import STEP, db_to_gain, fade_in
 from moodgen.render.limiter import CEILING_DB, OVERSHOOT_DB
 from moodgen.render.loudness import LoudnessMeter
 from moodgen.render.presets import LONGEST_RING_S
 from moodgen.render.renderer import Renderer
-
-Progress = Callable[[float], object]
-"""Is given the share of the work that is done, from 0 to 1."""
 
 SAMPLE_RATES = (8_000, 192_000)
 LUFS_RANGE = (-50.0, -6.0)
@@ -123,7 +121,7 @@ class Sound:
         from them only by the rounding of the limiter and the reverb.
         """
         score, rate = self._score, self.sample_rate
-        lead = round((score.mix.reverb_s + _SETTLING_S) * rate) if score.loop else 0
+        lead = round((score.mix.reverb_s + _SETTLING_S) * rate / STEP) * STEP if score.loop else 0
         closing_s = _JOIN_S if score.loop else min(_FADE_S, _FADE_SHARE * score.seconds)
         rise = fade_in(round(closing_s * rate))[:, None]
         n_stems = len(self.roles) if stems else 1

@@ -108,7 +108,7 @@ class Bank:
             write = partial(write_decoded, self.path, self._layout)
             playable = self.store.large_file(f"{self.name}.sf2", write)
         if playable not in self._fonts:
-            font = fluidsynth().fluid_synth_sfload(self._holder.pointer, os.fsencode(playable), 0)
+            font = self._holder.load(playable)
             if font == FAILED:
                 raise unusable(self.path, "it is damaged")
             self._fonts[playable] = font

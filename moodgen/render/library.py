@@ -4,19 +4,21 @@ It is bound here because pyfluidsynth has no float output, starts a subprocess t
 library, and prints when imported under CI.
 """
 
+import contextlib
 import ctypes
 import os
-import shutil
 import sys
 from collections.abc import Iterator
 from ctypes import c_char_p, c_double, c_int, c_void_p
 from functools import cache
+from pathlib import Path
 
 from moodgen.core.errors import MoodgenError
 
 FAILED = -1
 
 _LOG_LEVELS = 5
+_ALL_GLIB_LEVELS = ~3
 _SIGNATURES: dict[str, tuple[type | None, ...]] = {
     "fluid_version_str": (c_char_p,),
     "fluid_set_log_function": (c_void_p, c_int, c_void_p, c_void_p),
@@ -62,8 +64,7 @@ def _library_names() -> Iterator[str]:
     if sys.platform == "win32":
         folders = [*os.get_exec_path(), r"C:\tools\fluidsynth\bin"]
         for name in ("libfluidsynth-3.dll", "fluidsynth-3.dll"):
-            if found := shutil.which(name, os.F_OK, os.pathsep.join(folders)):
-                yield found
+            yield from (str(Path(each, name)) for each in folders if Path(each).is_absolute())
     elif sys.platform == "darwin":
         for prefix in (os.environ.get("HOMEBREW_PREFIX", "/opt/homebrew"), "/usr/local"):
             yield f"{prefix}/lib/libfluidsynth.dylib"
@@ -87,6 +88,17 @@ class Synth:
             setter = library.fluid_settings_setint if whole else library.fluid_settings_setnum
             setter(self._settings, f"synth.{name}".encode(), value)
         self.pointer: int = library.new_fluid_synth(self._settings)
+
+    def load(self, path: os.PathLike[str]) -> int:
+        """The number of the bank, or `FAILED`."""
+        library = fluidsynth()
+        with contextlib.ExitStack() as quiet:
+            # A refused file is offered to libinstpatch, which complains through GLib.
+            if hasattr(library, "g_log_set_handler"):
+                ignore = ctypes.CFUNCTYPE(None)(lambda: None)
+                handler = library.g_log_set_handler(None, _ALL_GLIB_LEVELS, ignore, None)
+                quiet.callback(library.g_log_remove_handler, None, handler)
+            return int(library.fluid_synth_sfload(self.pointer, os.fsencode(path), 0))
 
     def close(self) -> None:
         fluidsynth().delete_fluid_synth(self.pointer)

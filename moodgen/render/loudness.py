@@ -4,6 +4,8 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from moodgen.core.arrays import FloatArray, Samples
 
@@ -13,6 +15,7 @@ _OFFSET_DB = -0.691
 _ABSOLUTE_GATE = 10 ** ((-70 - _OFFSET_DB) / 10)
 _RELATIVE_GATE = 0.1
 _K_FILTER_RATE = 48_000
+_K_FILTER_RING_S = 0.05
 _K_FILTERS = (
     (
         (1.53512485958697, -2.69169618940638, 1.19839281085285),
@@ -23,24 +26,26 @@ _K_FILTERS = (
 
 
 class LoudnessMeter:
-    """K-weighting is applied to the spectrum of each 100 ms, so no recursive filter is needed."""
+    """K-weighting is a convolution of each 100 ms and what led up to it, as numpy has no IIR."""
 
     def __init__(self, sample_rate: int) -> None:
         self._hop = round(_HOP_S * sample_rate)
-        self._weights = _part_weights(sample_rate, self._hop)
-        self._waiting: Samples = np.zeros((2, 0), np.float32)
+        self._n_fft = 1 << round((_HOP_S + _K_FILTER_RING_S) * sample_rate).bit_length()
+        self._response = _k_response(sample_rate, self._n_fft)
+        self._waiting: Samples = np.zeros((2, self._n_fft - self._hop), np.float32)
         self._powers: list[FloatArray] = [np.zeros(0)]
 
     def add(self, block: Samples) -> None:
         """Take in stereo of shape (frames, 2)."""
-        sound = np.concatenate([self._waiting, block.T], axis=1)
-        used = sound.shape[1] // self._hop * self._hop
-        self._waiting = sound[:, used:]
-        hops = np.ascontiguousarray(sound[:, :used]).reshape(2, -1, self._hop)
-        parts = np.fft.rfft(hops, norm="forward").view(np.float32)
-        parts *= parts
-        parts *= self._weights
-        self._powers.append(parts.sum(axis=2).sum(axis=0, dtype=np.float64))
+        self._waiting = np.hstack([self._waiting, np.ascontiguousarray(block.T)])
+        if self._waiting.shape[1] < self._n_fft:
+            return
+        spans = sliding_window_view(self._waiting, self._n_fft, axis=1)[:, :: self._hop]
+        self._waiting = self._waiting[:, spans.shape[1] * self._hop :]
+        spectra = np.fft.rfft(spans, norm="ortho")
+        spectra *= self._response
+        weighted = np.fft.irfft(spectra, norm="ortho")[:, :, -self._hop :]
+        self._powers.append(np.square(weighted).mean(axis=2).sum(axis=0, dtype=np.float64))
 
     @property
     def lufs(self) -> float:
@@ -48,7 +53,7 @@ class LoudnessMeter:
         hops = np.concatenate(self._powers)
         if len(hops) < _HOPS_IN_WINDOW:
             return -math.inf
-        windows = np.lib.stride_tricks.sliding_window_view(hops, _HOPS_IN_WINDOW).mean(axis=1)
+        windows = sliding_window_view(hops, _HOPS_IN_WINDOW).mean(axis=1)
         windows = windows[windows > _ABSOLUTE_GATE]
         if not windows.size:
             return -math.inf
@@ -57,11 +62,9 @@ class LoudnessMeter:
 
 
 @lru_cache(maxsize=8)
-def _part_weights(sample_rate: int, n_frames: int) -> Samples:
-    """What the squared real and imaginary parts of each bin add to the weighted mean square."""
-    hz = np.minimum(np.fft.rfftfreq(n_frames, 1 / sample_rate), _K_FILTER_RATE / 2)
+def _k_response(sample_rate: int, n_fft: int) -> NDArray[np.complex64]:
+    """The standard gives its filters at 48 kHz; other rates take the same frequency response."""
+    hz = np.minimum(np.fft.rfftfreq(n_fft, 1 / sample_rate), _K_FILTER_RATE / 2)
     z = np.exp(2j * np.pi * hz / _K_FILTER_RATE)
-    power = np.full(len(hz), 2.0)
-    for numerator, denominator in _K_FILTERS:
-        power *= np.abs(np.polyval(numerator, z) / np.polyval(denominator, z)) ** 2
-    return np.repeat(power, 2).astype(np.float32)
+    shelf, high_pass = (np.polyval(above, z) / np.polyval(below, z) for above, below in _K_FILTERS)
+    return np.asarray(shelf * high_pass, np.complex64)

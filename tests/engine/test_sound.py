@@ -1,0 +1,148 @@
+import numpy as np
+import pyloudnorm
+import pytest
+from scipy import signal
+
+from moodgen.core.errors import MoodgenError
+from moodgen.core.metre import METRES
+from moodgen.core.notes import ROLES, Note, Notes
+from moodgen.core.score import Channel, Mix, Score
+from moodgen.engine.sound import Sound
+
+RATE = 44_100
+
+
+def band(seconds):
+    """Piano, strings and drums, whose last notes reach the very end."""
+    return [
+        Note(part, program, pitch, 80, onset_s, min(0.6, seconds - onset_s), 0.0, 1.0)
+        for step, onset_s in enumerate(np.arange(0, seconds, 0.25).tolist())
+        for part, program, pitch in (
+            (0, 0, 60 + 5 * step % 15),
+            (2, 48, 48 + 4 * (step % 3)),
+            (5, 128, (36, 42, 38, 49)[step % 4]),
+        )
+    ]
+
+
+def score_of(notes, seconds, *, loop=False, gain_db=-3.0):
+    beats_s = np.arange(0, seconds + 0.01, 0.5)
+    channels = {role: Channel(-index, index / 4 - 0.5, 0.6) for index, role in enumerate(ROLES)}
+    gains_db = gain_db + np.cos(2 * np.pi * beats_s)
+    return Score(
+        *("Test", Notes.from_rows(notes), METRES["4/4"], beats_s, gains_db, gains_db * 0 + 0.6),
+        *((), (), (), Mix(channels, 2.0, -4.0), seconds, loop),
+    )
+
+
+def audio(score, **options):
+    return np.concatenate(list(Sound(score, **options).blocks()))
+
+
+def true_peak_db(sound):
+    return 20 * np.log10(np.abs(signal.resample_poly(sound, 8, 1, window=("kaiser", 8))).max())
+
+
+@pytest.mark.parametrize(("seconds", "rate"), [(1, 44_100), (3.3337, 48_000), (1.01, 8_000)])
+def test_a_clip_has_its_exact_length_and_has_died_away(seconds, rate):
+    sound = Sound(score_of(band(seconds), seconds), sample_rate=rate)
+    samples = np.concatenate(list(sound.blocks()))
+    assert samples.shape == (round(seconds * rate), 2) == (sound.n_frames, 2)
+    assert samples.dtype == np.float32
+    assert np.abs(samples[: rate // 50]).max() > 0.01
+    assert np.abs(samples[-rate // 500 :]).max() < 1e-3
+    assert np.array_equal(np.concatenate(list(sound.blocks())), samples)
+
+
+@pytest.mark.parametrize("gain_db", [-3, 14], ids=["free", "limited"])
+@pytest.mark.parametrize("seconds", [1, 4])
+def test_a_loop_is_a_lap_from_the_middle_of_a_long_performance(seconds, gain_db):
+    notes, n_laps = band(seconds), 12 // seconds + 2
+    laps = [n._replace(onset_s=n.onset_s + lap * seconds) for lap in range(n_laps) for n in notes]
+    long = audio(score_of(laps, n_laps * seconds, gain_db=gain_db), sample_rate=48_000)
+    loop = audio(score_of(notes, seconds, loop=True, gain_db=gain_db), sample_rate=48_000)
+    looped = np.concatenate([loop, loop[:12_000]])
+    assert np.abs(looped - long[(n_laps - 2) * len(loop) :][: len(looped)]).max() < 1e-4
+    assert true_peak_db(looped) < -1
+
+
+@pytest.mark.parametrize("gain_db", [-3, 25], ids=["free", "limited"])
+def test_a_loop_of_any_length_joins_without_a_step(gain_db):
+    """Low notes are so smooth that the least jump at the join would stand out."""
+    notes = [Note(0, 32, 36 + 5 * step, 80, 0.2 + 0.5 * step, 0.48, 0, 1) for step in range(2)]
+    loop = audio(score_of(notes, 1.1903, loop=True, gain_db=gain_db))
+    joined = np.concatenate([loop[-400:], loop[:400]])
+    bends = np.abs(np.diff(joined, 2, axis=0))
+    assert np.abs(joined).max() > 0.005
+    assert bends[398:400].max() < 1.5 * np.delete(bends, [398, 399], axis=0).max()
+
+
+@pytest.mark.parametrize("loop", [False, True])
+@pytest.mark.parametrize("gain_db", [0, 30])
+def test_stems_sum_to_the_mix_and_none_clips(loop, gain_db):
+    sound = Sound(score_of(band(3), 3, loop=loop, gain_db=gain_db))
+    blocks = list(sound.stem_blocks())
+    assert list(blocks[0]) == ["melody", "harmony", "drums"]
+    stems = np.array([np.concatenate([block[role] for block in blocks]) for role in blocks[0]])
+    assert np.abs(stems.sum(axis=0) - np.concatenate(list(sound.blocks()))).max() < 1e-5
+    assert 0.02 < np.abs(stems).max(axis=(1, 2)).min() <= np.abs(stems).max() <= 1
+
+
+def test_stems_that_cancel_still_do_not_clip():
+    """The same bass note, half a cycle apart."""
+    notes = [Note(part, 32, 45, 127, 0.1 + part / 220, 0.8, 0, 1) for part in (0, 1)]
+    sound = Sound(score_of(notes, 1, gain_db=30))
+    (stems,) = sound.stem_blocks()
+    assert 0.99 < np.abs(list(stems.values())).max() <= 1
+    assert np.abs(sum(stems.values()) - next(sound.blocks())).max() < 1e-5
+
+
+@pytest.mark.parametrize("lufs", [-40, -23, -14, -10])
+@pytest.mark.parametrize(("seconds", "loop"), [(1, False), (5, False), (2, True)])
+def test_lufs_is_met_with_peaks_under_the_ceiling(lufs, seconds, loop):
+    samples = audio(score_of(band(seconds), seconds, loop=loop), lufs=lufs)
+    assert pyloudnorm.Meter(RATE).integrated_loudness(samples) == pytest.approx(lufs, abs=0.5)
+    assert true_peak_db(samples) < -1
+
+
+def test_an_unreachable_loudness_is_refused_before_any_block():
+    taps = [Note(5, 128, 37, 80, at_s, 0.1, 0, 1) for at_s in (0, 1, 2)]
+    with pytest.raises(MoodgenError, match=r"lufs is -6, but this piece reaches only -\d+"):
+        next(Sound(score_of(taps, 3), lufs=-6).blocks())
+    with pytest.raises(MoodgenError, match="silent"):
+        next(Sound(score_of([], 1), lufs=-20).blocks())
+
+
+@pytest.mark.parametrize("loop", [False, True])
+def test_a_score_without_notes_is_silence(loop):
+    assert np.array_equal(audio(score_of([], 1, loop=loop)), np.zeros((RATE, 2)))
+    assert not any(Sound(score_of([], 1, loop=loop)).stem_blocks())
+
+
+@pytest.mark.parametrize("lufs", [None, -10])
+def test_progress_rises_to_one(lufs):
+    shares = []
+    n_blocks = len(list(Sound(score_of(band(5), 5), lufs=lufs).blocks(shares.append)))
+    assert len(shares) > n_blocks if lufs else len(shares) == n_blocks
+    assert np.all(np.diff([0, *shares]) > 0)
+    assert shares[-1] == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"sample_rate": 7_999}, "sample_rate is 7999"),
+        ({"sample_rate": 44_100.5}, "whole number"),
+        ({"lufs": 0}, "lufs is 0"),
+        ({"lufs": float("nan")}, "lufs is nan"),
+        ({"soundfont": __file__}, "not a SoundFont"),
+    ],
+)
+def test_bad_options_are_refused_on_construction(options, message):
+    with pytest.raises(MoodgenError, match=message):
+        Sound(score_of(band(1), 1), **options)
+
+
+def test_a_program_that_the_bank_lacks_is_refused_on_construction():
+    with pytest.raises(MoodgenError, match="has no sitar"):
+        Sound(score_of([Note(0, 104, 60, 80, 0, 0.5, 0, 1)], 1))

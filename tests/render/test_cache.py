@@ -1,0 +1,156 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from moodgen.core.errors import MoodgenError
+from moodgen.core.notes import Note
+from moodgen.render import library, recordings, store
+from moodgen.render.bank import Bank, checked_bank
+from moodgen.render.recordings import Key, NoteCache
+
+NOTES = [Note(0, 0, 60 + 3 * n, 40 + 20 * n, 0.2 * n, 1.6 - 0.3 * n, 0.0, 1.0) for n in range(4)]
+
+
+@pytest.fixture
+def no_disk(monkeypatch):
+    monkeypatch.setattr(store.Store, "load", lambda *_: None)
+    monkeypatch.setattr(store.Store, "save", lambda *_, **__: None)
+
+
+@pytest.mark.parametrize("rate", [8_000, 44_100, 192_000])
+@pytest.mark.parametrize(("program", "pitch"), [(0, 60), (48, 55), (128, 49)])
+def test_a_longer_recording_begins_as_a_shorter_one_did(no_disk, rate, program, pitch):
+    key, cache = Key(checked_bank(), rate, program, pitch, 80), NoteCache(1 << 26)
+    short = cache.get(key, 1)
+    cache.get(key._replace(pitch=pitch + 2, velocity=127), 1)
+    long = cache.get(key, 2 * rate)
+    assert long.samples.shape[1] > short.samples.shape[1]
+    assert np.array_equal(long.samples[:, : short.samples.shape[1]], short.samples)
+    assert long.entries == short.entries
+
+
+def test_eviction_and_history_do_not_change_the_music(play, monkeypatch, request):
+    notes = NOTES + [note._replace(program=48, slurred=True) for note in NOTES]
+    play([note._replace(length_s=4.0) for note in reversed(notes)], 1)
+    expected = play(notes, 3)
+    for most_bytes in (1 << 20, 0):
+        cache = NoteCache(most_bytes)
+        monkeypatch.setattr("moodgen.render.voice.NOTE_CACHE", cache)
+        assert np.array_equal(play(notes, 3), expected)
+        assert cache.n_bytes <= most_bytes
+        request.getfixturevalue("no_disk")
+
+
+def test_a_stored_note_is_not_recorded_again(play, sine_bank, tmp_path, monkeypatch):
+    path = sine_bank()
+    expected = play(NOTES, 2, bank=Bank(path, tmp_path))
+    monkeypatch.delattr(Bank, "record")
+    assert np.array_equal(play(NOTES, 2, bank=Bank(path, tmp_path)), expected)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: b"",
+        lambda data: data[: len(data) // 2],
+        lambda data: bytes(len(data)),
+        lambda data: b"\xff" * len(data),
+        lambda data: data[:400] + bytes(len(data) - 400),
+        lambda data: data[:8000] + b"damage" + data[8006:],
+    ],
+    ids=["empty", "halved", "zeros", "ones", "zeroed-body", "scribbled"],
+)
+def test_a_damaged_cache_gives_the_same_music(play, sine_bank, tmp_path, damage):
+    path, folder = sine_bank("sine.sf3"), tmp_path / "cache"
+    expected = play(NOTES, 2, bank=Bank(path, folder))
+    files = list(folder.glob("*/*"))
+    assert {file.suffix for file in files} == {".sf2", ".note", ".preset"}
+    for file in files:
+        file.write_bytes(damage(file.read_bytes()))
+    assert np.array_equal(play(NOTES, 2, bank=Bank(path, folder)), expected)
+
+
+def test_an_unwritable_or_vanished_cache_gives_the_same_music(play, sine_bank, tmp_path):
+    path = sine_bank("sine.sf3")
+    bank = Bank(path, tmp_path / "cache")
+    shutil.rmtree(tmp_path / "cache")
+    expected = play(NOTES, 2, bank=bank)
+    assert expected.any()
+    assert np.array_equal(play(NOTES, 2, bank=Bank(path, path / "under-a-file")), expected)
+
+
+def test_the_disk_cache_is_bounded_and_spares_other_files(tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(store, "_BYTES_BETWEEN_PRUNINGS", 1)
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "shopping.txt").write_text("milk")
+    for index in range(20):
+        rows = np.ones((1, store.SEGMENT), np.float32)
+        store.Store(tmp_path).save(f"moodgen-{index}", rows, whole=True)
+    assert 50_000 < sum(file.stat().st_size for file in tmp_path.glob("notes/*")) <= 100_004
+    assert (tmp_path / "notes" / "shopping.txt").exists()
+
+
+def test_two_first_runs_at_once_agree_and_print_nothing_else(sine_bank, tmp_path):
+    script = f"""
+import zlib
+from moodgen.render.bank import checked_bank
+from moodgen.render.recordings import NOTE_CACHE, Key
+key = Key(checked_bank({str(sine_bank("sine.sf3"))!r}), 44100, 0, 69, 80)
+print(zlib.crc32(NOTE_CACHE.get(key, 1).samples))
+"""
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    runs = [
+        subprocess.Popen([sys.executable, "-c", script], env=os.environ | {"CI": "1"}, **options)
+        for _ in range(2)
+    ]
+    first, second = (run.communicate()[0] for run in runs)
+    assert int(first) == int(second)
+    assert len(list(tmp_path.glob("cache/banks/*"))) == 1
+
+
+def test_a_mono_preset_is_stored_once():
+    cache = NoteCache(recordings.MOST_BYTES)
+    flute, strings = (cache.get(Key(checked_bank(), 44_100, p, 72, 80), 1) for p in (73, 48))
+    assert (len(flute.samples), len(strings.samples)) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "cause"),
+    [
+        ("a.sf2", lambda data: b"", "not a SoundFont"),
+        ("a.sf2", lambda data: b"MThd" + data[4:], "not a SoundFont"),
+        ("a.sf2", lambda data: data[:5000], "cut short"),
+        ("a.sf2", lambda data: data.replace(b"igen", b"junk"), "damaged"),
+        ("a.sf2", lambda data: data.replace(b"ifil", b"junk"), "damaged"),
+        ("a.sf2", lambda data: data + b"trailing", "damaged"),
+        ("a.sf3", lambda data: data.replace(b"OggS", b"junk"), "compressed sample is damaged"),
+    ],
+)
+def test_a_broken_bank_gets_one_line_and_no_log(sine_bank, capfd, name, damage, cause):
+    path = sine_bank(name)
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(MoodgenError, match=f"{name}: .*{cause}"):
+        checked_bank(path)
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_bank_must_exist_and_have_the_programs(sine_bank, tmp_path):
+    with pytest.raises(MoodgenError, match="does not exist"):
+        checked_bank(tmp_path / "absent.sf2")
+    with pytest.raises(MoodgenError, match="not a file"):
+        checked_bank(tmp_path)
+    with pytest.raises(MoodgenError, match="soundfont is 3"):
+        checked_bank(3)
+    with pytest.raises(MoodgenError, match="has no violin, standard_kit"):
+        checked_bank(sine_bank(), [0, 40, 128])
+
+
+def test_without_the_library_the_error_says_how_to_install_it(monkeypatch):
+    monkeypatch.setattr(library, "_library_names", lambda: ["no-such-library"])
+    with pytest.raises(MoodgenError, match=r"apt install.*brew install.*Windows"):
+        library.fluidsynth.__wrapped__()

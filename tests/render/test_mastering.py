@@ -1,0 +1,146 @@
+import math
+
+import numpy as np
+import pyloudnorm
+import pytest
+from scipy import signal
+
+from moodgen.core.notes import ROLES, Note
+from moodgen.core.score import Channel, Mix
+from moodgen.render.bank import checked_bank
+from moodgen.render.limiter import Limiter
+from moodgen.render.loudness import LoudnessMeter
+from moodgen.render.renderer import Renderer
+from moodgen.render.reverb import Reverb
+
+RATE = 44_100
+NOTES = [
+    Note(n % 3, (0, 48, 73)[n % 3], 60 + 5 * n % 14, 80, 0.173 * n, 0.5, 0, 1, n % 2, n % 4 == 1)
+    for n in range(14)
+]
+
+
+def band(sound, low_hz, high_hz, rate=RATE):
+    return signal.sosfilt(signal.butter(6, (low_hz, high_hz), "band", fs=rate, output="sos"), sound)
+
+
+@pytest.mark.parametrize("rate", [22_050, 44_100, 48_000, 96_000])
+def test_the_meter_agrees_with_pyloudnorm(play, rate):
+    rng = np.random.default_rng(rate)
+    noise = rng.normal(size=(5 * rate, 2)) * np.repeat([0.1, 0.001, 0, 0.2, 0.03], rate)[:, None]
+    bass = np.sin(2 * np.pi * 55 * np.arange(3 * rate) / rate)[:, None] * [0.5, 0.1]
+    for sound in (noise, bass, play(NOTES[::3], 3, rate=rate)):
+        meter = LoudnessMeter(rate)
+        for block in np.split(sound.astype(np.float32), np.sort(rng.integers(len(sound), size=9))):
+            meter.add(block)
+        expected = pyloudnorm.Meter(rate).integrated_loudness(sound)
+        assert meter.lufs == pytest.approx(expected, abs=0.1)
+
+
+def test_the_meter_reads_the_standards_tone_and_silence():
+    meter = LoudnessMeter(48_000)
+    meter.add(np.zeros((48_000, 2), np.float32))
+    assert meter.lufs == -math.inf
+    meter = LoudnessMeter(48_000)
+    tone = np.sin(2 * np.pi * 997 * np.arange(96_000) / 48_000)
+    meter.add((tone[:, None] * [1, 0]).astype(np.float32))
+    assert meter.lufs == pytest.approx(-3.01, abs=0.02)
+
+
+@pytest.mark.parametrize("rate", [8_000, 44_100, 192_000])
+@pytest.mark.parametrize("kind", ["between-samples", "bursts", "spikes"])
+def test_the_true_peak_stays_under_minus_1_db(rate, kind):
+    rng, n_frames = np.random.default_rng(3), 64 * 400
+    sound = {
+        "between-samples": np.sin(np.pi / 2 * np.arange(n_frames) + [[np.pi / 4], [0.3]]) * 1.1,
+        "bursts": band(rng.normal(size=(2, n_frames)), 0.01 * rate, 0.43 * rate, rate)
+        * np.repeat(rng.exponential(size=40) ** 3, 640),
+        "spikes": 9 * (rng.random((2, n_frames)) < 0.001),
+    }[kind]
+    limiter = Limiter(sample_rate=rate, n_rows=2)
+    blocks = np.split(np.pad(sound, ((0, 0), (0, 3200))).astype(np.float32), 90, axis=1)
+    out = np.concatenate([limiter.process(block).copy() for block in blocks], axis=1)
+    assert -2 < 20 * np.log10(np.abs(signal.resample(out, 16 * out.shape[1], axis=1)).max()) < -1
+
+
+def test_the_limiter_only_delays_what_is_under_its_ceiling():
+    sound = (0.8 * np.sin(np.arange(6400) * [[0.05], [0.3]])).astype(np.float32)
+    limiter = Limiter(sample_rate=RATE, n_rows=2)
+    delay = limiter.delay_frames
+    assert np.array_equal(limiter.process(sound)[:, delay:], sound[:, :-delay])
+
+
+@pytest.mark.parametrize("rate", [16_000, 44_100, 96_000])
+def test_the_reverb_is_a_late_wide_dark_room_of_the_stated_length_and_level(rate):
+    reverb = Reverb(reverb_s=2.0, level_db=-6.0, sample_rate=rate, block_frames=1 << 18)
+    click, wet = np.zeros(1 << 18, np.float32), np.zeros((2, 1 << 18), np.float32)
+    click[0] = 1
+    reverb.add(click, wet)
+
+    def power_db(sound, start_s=0.0, end_s=9.0):
+        return 10 * np.log10(np.sum(sound[..., int(start_s * rate) : int(end_s * rate)] ** 2))
+
+    def fall_db(sound):
+        return power_db(sound, 0.2, 0.5) - power_db(sound, 0.7, 1.0)
+
+    assert power_db(wet, 0, 0.018) < power_db(wet) - 50
+    assert abs(np.corrcoef(wet)[0, 1]) < 0.1
+    assert fall_db(band(wet, 300, 1000, rate)) == pytest.approx(15, abs=1.5)
+    assert fall_db(band(wet, 3500, 5000, rate)) > 19
+    for span_hz, low_db, high_db in ((250, 2000), -7.5, -5), ((40, 80), -99, -22):
+        gain_db = power_db(band(wet[0], *span_hz, rate)) - power_db(band(click, *span_hz, rate))
+        assert low_db < gain_db < high_db
+
+
+def test_brightness_moves_the_treble_and_keeps_the_loudness(play):
+    sounds = [play(NOTES, 3, points=[(0, 0, brightness)]) for brightness in np.linspace(0, 1, 5)]
+    treble_db = [20 * np.log10(band(sound[:, 0], 3000, 9000).std()) for sound in sounds]
+    assert np.diff(treble_db).min() > 1.5
+    assert np.ptp([pyloudnorm.Meter(RATE).integrated_loudness(sound) for sound in sounds]) < 1.5
+
+
+def test_gain_moves_in_straight_lines_of_decibels(play):
+    steered = play(NOTES, 3, points=[(0.5, 0, 0.5), (2.0, -12, 0.5)])
+    gain = 10 ** (np.interp(np.arange(3 * RATE) / RATE, (0.5, 2), (0, -12)) / 20)
+    assert np.abs(steered - play(NOTES, 3) * gain[:, None]).max() < 1e-4
+
+
+def test_panning_keeps_the_power(play):
+    centre, left = (play(NOTES[2::3], 2, pan=pan) for pan in (0, -1))
+    assert not left[:, 1].any()
+    assert left.std() == pytest.approx(centre.std(), rel=0.01)
+
+
+@pytest.mark.parametrize(("rate", "block"), [(48_000, 256), (48_000, 1024), (22_050, 960)])
+def test_live_play_in_short_blocks_agrees_with_a_clip(play, rate, block):
+    points = [(0.0, 0, 0.1), (0.5, 18, 0.9), (1.0, 18, 0.9), (1.5, -3, 0.4), (9.0, 0, 0.4)]
+    expected = play(NOTES, 4, rate=rate, block=65_536, send=0.7, points=points)
+    assert np.abs(expected).max() > 0.8
+    mix = Mix(dict.fromkeys(ROLES, Channel(0.0, 0.0, 0.7)), 1.5, -6.0)
+    renderer = Renderer(mix, sample_rate=rate, bank=checked_bank(), block_frames=block)
+    waiting, ends_s, blocks, steered_s = list(NOTES), {}, [], -1
+    while renderer.frame < len(expected):
+        while waiting and waiting[0].onset_s < renderer.horizon_s:
+            note = waiting.pop(0)
+            ends_s[renderer.add(note._replace(length_s=math.inf))] = note.onset_s + note.length_s
+        for note_id in [each for each, end_s in ends_s.items() if end_s < renderer.horizon_s]:
+            renderer.release(note_id, ends_s.pop(note_id))
+        while steered_s < renderer.horizon_s:
+            steered_s = points[0][0]
+            renderer.steer(*points.pop(0))
+        blocks.append(renderer.read())
+    assert np.abs(np.concatenate(blocks)[: len(expected)] - expected).max() < 1e-4
+
+
+def test_late_notes_and_steering_take_effect_at_once_and_smoothly(sine_bank):
+    mix = Mix({"melody": Channel(0.0, 0.0, 0.0)}, 1.0, -6.0)
+    renderer = Renderer(mix, sample_rate=RATE, bank=checked_bank(sine_bank()), block_frames=4096)
+    renderer.steer(0, 0, 0.5)
+    renderer.read()
+    renderer.add(Note(0, 0, 69, 80, 0.0, math.inf, 0, 1))
+    before = [renderer.read() for _ in range(3)]
+    renderer.steer(renderer.frame / RATE + 0.05, -20, 0.5)
+    after = renderer.read()
+    assert np.abs(before[0][:1000]).max() > 0.05
+    assert after[-1000:].std() == pytest.approx(before[-1].std() / 10, rel=0.02)
+    assert np.abs(np.diff(np.concatenate([*before, after])[:, 0], 2)).max() < 0.002

@@ -1,0 +1,139 @@
+import contextlib
+import os
+
+import numpy as np
+import pyloudnorm
+import pytest
+from scipy import signal
+
+from moodgen.core.instruments import instrument_for
+from moodgen.core.notes import FIRST_KIT, Note, swell_gain
+from moodgen.core.shipped import SOUND_BANK
+from moodgen.render.bank import checked_bank
+from moodgen.render.library import Synth, fluidsynth
+
+RATE = 44_100
+PIANO, VIOLIN, STRINGS, HARP, FLUTE, BASS, PAD = 0, 40, 48, 46, 73, 32, 89
+
+
+def note(program=PIANO, pitch=69, velocity=80, onset_s=0.0, length_s=1.0, **more):
+    return Note(0, program, pitch, velocity, onset_s, length_s, 0.0, 1.0, **more)
+
+
+def level_db(sound, start_s, end_s):
+    return 10 * np.log10(np.mean(sound[round(start_s * RATE) : round(end_s * RATE)] ** 2) + 1e-20)
+
+
+def played_directly(notes, n_frames):
+    """One synthesiser, reading the SF3 file itself, with real note-offs."""
+    import ctypes
+
+    library, out = fluidsynth(), np.zeros((n_frames, 2), np.float32)
+    events = [(round(n.onset_s * RATE), n.pitch, n.velocity) for n in notes]
+    events += [(round((n.onset_s + n.length_s) * RATE), n.pitch, 0) for n in notes]
+    with contextlib.closing(Synth({"dynamic-sample-loading": 1, "polyphony": 256})) as synth:
+        font = library.fluid_synth_sfload(synth.pointer, os.fsencode(SOUND_BANK), 0)
+        library.fluid_synth_program_select(synth.pointer, 0, font, 0, notes[0].program)
+        at, address = 0, out.ctypes.data
+        for frame, pitch, velocity in [*sorted(events), (n_frames, 0, 0)]:
+            sides = (address, 2 * at, 2, address, 2 * at + 1, 2)
+            library.fluid_synth_write_float(synth.pointer, frame - at, *sides)
+            library.fluid_synth_noteon(ctypes.c_void_p(synth.pointer), 0, pitch, velocity)
+            at = frame
+    return out
+
+
+@pytest.mark.parametrize("program", [PIANO, HARP, BASS, 8, 24])
+def test_the_cache_sounds_like_fluidsynth_played_directly(play, program):
+    middle = instrument_for(program).low + 18
+    steps = [(0, 0.15, 78), (7, 0.6, 83), (4, 0.3, 80), (12, 1.1, 76), (-5, 0.1, 85), (2, 0.8, 80)]
+    step_s = 320 * 64 / RATE
+    notes = [
+        note(program, middle + interval, velocity, index * step_s, length_s)
+        for index, (interval, length_s, velocity) in enumerate(steps)
+    ]
+    ours = play(notes, 4)
+    theirs = played_directly(notes, len(ours))
+    ours, theirs = (
+        np.abs(signal.stft(sound.T / sound.std(), nperseg=2048)[2]) for sound in (ours, theirs)
+    )
+    heard = theirs > theirs.max() * 10 ** (-45 / 20)
+    assert np.abs(20 * np.log10(ours[heard] / theirs[heard])).mean() < 0.5
+
+
+@pytest.mark.parametrize("program", [PIANO, VIOLIN, STRINGS, HARP, FLUTE, BASS, PAD])
+def test_a_line_at_velocity_80_is_near_minus_23_lufs(play, program):
+    instrument = instrument_for(program)
+    pitches = (instrument.low + instrument.high) // 2 + np.array([1, 3, 5, 6, -2, -4, -6, -1])
+    notes = [note(program, int(p), 80, 0.55 * index, 0.5) for index, p in enumerate(pitches)]
+    lufs = pyloudnorm.Meter(RATE).integrated_loudness(play(notes, 4.4))
+    assert lufs == pytest.approx(-23, abs=1.5)
+
+
+def test_users_banks_are_levelled_too(play, sine_bank):
+    loud, soft = (
+        play([note()], 1, bank=checked_bank(sine_bank(f"{level}.sf2", level=level)))
+        for level in (0.9, 0.05)
+    )
+    assert level_db(loud, 0, 1) == pytest.approx(level_db(soft, 0, 1), abs=0.05)
+    assert pyloudnorm.Meter(RATE).integrated_loudness(soft) == pytest.approx(-23, abs=0.5)
+
+
+def test_amplitude_follows_the_square_of_velocity(play, sine_bank):
+    bank, velocities = checked_bank(sine_bank()), np.array([1, 23, 24, 71, 72, 80, 127])
+    levels = [level_db(play([note(velocity=int(v))], 1, bank=bank), 0.2, 1) for v in velocities]
+    assert np.ptp(levels - 40 * np.log10(velocities / 80)) < 0.1
+
+
+def test_a_swell_follows_its_curve(play, sine_bank):
+    bank = checked_bank(sine_bank())
+    plain, swelled = (play([note(length_s=3, swell_s=s)], 3, bank=bank)[:, 0] for s in (0, 2))
+    assert np.abs(swelled - plain * swell_gain(np.arange(3 * RATE) / RATE / 2)).max() < 5e-4
+
+
+def test_nothing_clicks(play, sine_bank):
+    """The bank is a pure tone, so any step in a gain shows far above it."""
+    notes = [
+        note(pitch=57, onset_s=0.013, length_s=2.9, swell_s=0.7),
+        note(pitch=60, onset_s=0.37, length_s=0.3),
+    ]
+    points = [(0.0, 0, 0.5), (0.8, -9, 0.0), (0.9, 26, 1.0), (2.0, 0, 0.2)]
+    sound = play(notes, 4, block=1024, send=0.5, points=points, bank=checked_bank(sine_bank()))
+    treble = signal.sosfilt(signal.butter(8, 6000, "high", fs=RATE, output="sos"), sound[:, 0])
+    assert np.abs(treble).max() < 0.002 * np.abs(sound).max()
+
+
+def test_a_long_note_lasts_and_then_rings_out(play):
+    sound = play([note(VIOLIN, length_s=30)], 32)
+    assert level_db(sound, 29, 30) > level_db(sound, 1, 2) - 3
+    assert level_db(sound, 30.02, 30.05) > level_db(sound, 29, 30) - 15
+    assert not sound[31 * RATE :].any()
+
+
+@pytest.mark.parametrize("program", [VIOLIN, STRINGS, PAD])
+@pytest.mark.parametrize(("slurred", "by_s"), [(False, 0.04), (True, 0.012)])
+def test_slow_presets_speak_on_time_without_a_click(play, program, slurred, by_s):
+    sound = play([note(program, onset_s=0.1, length_s=2, slurred=slurred)], 1.1)
+    assert level_db(sound, 0.1 + by_s, 0.13 + by_s) > level_db(sound, 0.3, 1.1) - 7
+    assert level_db(sound, 0, 0.1005) < level_db(sound, 0.3, 1.1) - 50
+
+
+def test_a_slur_keeps_the_hammer_of_a_piano(play):
+    assert np.array_equal(play([note(slurred=True)], 0.5), play([note()], 0.5))
+
+
+def test_only_the_open_hat_is_choked(play):
+    def strike(pitch, length_s):
+        return play([note(FIRST_KIT, pitch, length_s=length_s)], 1.5)
+
+    assert np.array_equal(strike(49, 0.05), strike(49, 1.0))
+    assert level_db(strike(49, 0.05), 1, 1.5) > -70
+    assert level_db(strike(46, 1.0), 0.25, 0.4) > -70
+    assert level_db(strike(46, 0.1), 0.25, 0.4) < -150
+
+
+@pytest.mark.parametrize("rate", [8_000, 48_000, 192_000])
+def test_pitch_and_level_hold_at_any_rate(play, sine_bank, rate):
+    sound = play([note(length_s=2)], 1, rate=rate, bank=checked_bank(sine_bank()))
+    assert np.abs(np.fft.rfft(sound[:, 0])).argmax() == 441
+    assert pyloudnorm.Meter(rate).integrated_loudness(sound) == pytest.approx(-23, abs=0.5)
