@@ -8,6 +8,7 @@ import numpy as np
 
 from moodgen.analysis.music import Music
 from moodgen.core.arrays import FloatArray
+from moodgen.core.errors import MoodgenError
 from moodgen.core.mood import Mood, nearest_word
 from moodgen.formats.saving import checked_destination
 from moodgen.learn.model import Model, Prediction
@@ -21,7 +22,10 @@ _LEAST_EFFECT = 0.03
 
 
 class Driver(NamedTuple):
-    """A feature that moved the mood away from that of ordinary music."""
+    """Something that moved the mood away from that of ordinary music.
+
+    Features that share their words make one driver, under the name of the strongest.
+    """
 
     axis: str
     """Either "valence" or "arousal"."""
@@ -63,6 +67,8 @@ class Analysis:
     def __init__(self, music: Music, model: Model, *, name: str) -> None:
         self._music, self._model, self._name = music, model, name
         self._values = music.measure(model.features)
+        if np.isnan(self._values).all():
+            raise MoodgenError(f"{name} holds nothing to judge a mood by, such as notes or a beat")
         mean, sd, contributions = heard(model, self._values[None], music.seconds)
         self._contributions = contributions[0]
         self.valence, self.arousal = map(float, mean[0])
@@ -90,18 +96,21 @@ class Analysis:
     @cached_property
     def drivers(self) -> list[Driver]:
         """The largest few effects on valence, and then on arousal."""
-        drivers = []
-        for output, axis in enumerate(Mood._fields):
-            effects = self._contributions[:, output]
-            for index in np.argsort(-np.abs(effects))[:_MOST_DRIVERS].tolist():
-                name, effect = self._model.features[index], float(effects[index])
-                if abs(effect) >= _LEAST_EFFECT:
-                    heights = self._model.effects[index][output]
-                    is_high = (effect > 0) == (heights[-1] > heights[0])
-                    words = self._music.registry[name].words or (f"low {name}", f"high {name}")
-                    value = float(self._values[index])
-                    drivers.append(Driver(axis, words[is_high], effect, name, value))
-        return drivers
+        return [driver for axis in Mood._fields for driver in self._drivers_of(axis)]
+
+    def _drivers_of(self, axis: str) -> list[Driver]:
+        output = Mood._fields.index(axis)
+        effects = self._contributions[:, output]
+        by_words: dict[str, Driver] = {}
+        for index in np.argsort(-np.abs(effects))[: np.count_nonzero(effects)].tolist():
+            name, effect = self._model.features[index], float(effects[index])
+            heights = self._model.effects[index][output]
+            low, high = self._music.registry[name].words or (f"low {name}", f"high {name}")
+            words = high if (effect > 0) == (heights[-1] > heights[0]) else low
+            first = by_words.get(words) or Driver(axis, words, 0, name, float(self._values[index]))
+            by_words[words] = first._replace(effect=first.effect + effect)
+        ranked = sorted(by_words.values(), key=lambda driver: -abs(driver.effect))
+        return [driver for driver in ranked[:_MOST_DRIVERS] if abs(driver.effect) >= _LEAST_EFFECT]
 
     @cached_property
     def curve(self) -> Curve:

@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 Entry = dict[str, Any]
 
@@ -14,31 +14,14 @@ _SUMMARY = ("file", "valence", "arousal", "valence_sd", "arousal_sd", "mood", "s
 
 
 def analyse(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="FILE_OR_FOLDER...",
-            help="MIDI, MusicXML, ABC, kern or audio files, or folders of them.",
-            readable=False,
-        ),
-    ],
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print a line of JSON per file, with every feature.")
-    ] = False,
-    as_csv: Annotated[bool, typer.Option("--csv", help="Print a table, a row per file.")] = False,
-    curve: Annotated[
-        bool, typer.Option("--curve", help="Give the mood twice a second, too.")
-    ] = False,
-    plot: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Draw one file's analysis, or a map of many."),
-    ] = None,
-    model: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Use this model, not the built-in ones.")
-    ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="The most processes; one per core if not given.")
-    ] = None,
+    paths: list[Path],
+    *,
+    json: bool = False,
+    csv: bool = False,
+    curve: bool = False,
+    plot: Path | None = None,
+    model: Path | None = None,
+    jobs: int | None = None,
 ) -> None:
     """Predict the mood that listeners would hear in music."""
     from moodgen.analysis.files import file_entry, music_files
@@ -47,14 +30,14 @@ def analyse(
     from moodgen.core.errors import MoodgenError
     from moodgen.learn.model import Model
 
-    if as_json and as_csv:
+    if json and csv:
         raise MoodgenError("--json and --csv both print to the screen; choose one")
     plot = _checked_plot(plot) if plot else None
     files = music_files(path.expanduser() for path in paths)
     work = partial(
         file_entry,
         model=Model.load(model) if model else None,
-        features=as_json,
+        features=json,
         curve=curve or (plot is not None and len(files) == 1),
     )
     plotted: list[Entry] = []
@@ -65,18 +48,18 @@ def analyse(
         for entry in entries:
             if "error" in entry:
                 failed = True
-                print(entry["error"], file=sys.stderr)
+                print("moodgen:", entry["error"], file=sys.stderr)
             elif plot:
                 plotted.append(entry if len(files) == 1 else {k: entry.get(k) for k in _SUMMARY})
             yield {key: value for key, value in entry.items() if curve or key != "curve"}
 
     with progress_bar("Analysing") as advance:
         entries = noted(run_all(work, files, jobs=jobs, progress=advance))
-        if as_csv:
+        if csv:
             _print_csv(entries, curve=curve)
         else:
             for entry in entries:
-                (print_json if as_json else _print_words)(entry)
+                (print_json if json else _print_words)(entry)
     if plot and plotted:
         from moodgen.plots.analysis import analysis_figure, collection_figure
         from moodgen.plots.theme import save_figure
@@ -84,7 +67,24 @@ def analyse(
         figure = analysis_figure(plotted[0]) if len(files) == 1 else collection_figure(plotted)
         save_figure(figure, plot)
     if failed:
-        raise typer.Exit(1)
+        sys.exit(1)
+
+
+_PATH = click.Path(readable=False, path_type=Path)
+command = click.Command(
+    "analyse",
+    callback=analyse,
+    help=f"{analyse.__doc__}\n\nGive MIDI, MusicXML, ABC, kern or audio files, or folders of them.",
+    params=[
+        click.Argument(["paths"], metavar="FILE_OR_FOLDER...", nargs=-1, required=True, type=_PATH),
+        click.Option(["--json"], is_flag=True, help="Print JSON, with every feature."),
+        click.Option(["--csv"], is_flag=True, help="Print a table, a row per file."),
+        click.Option(["--curve"], is_flag=True, help="Give the mood twice a second, too."),
+        click.Option(["--plot"], type=_PATH, help="Draw one file's analysis, or a map of many."),
+        click.Option(["--model"], type=_PATH, help="Use this model, not the built-in ones."),
+        click.Option(["--jobs"], type=int, help="The most processes; one per core if not given."),
+    ],
+)
 
 
 def _checked_plot(path: Path) -> Path:

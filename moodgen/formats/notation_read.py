@@ -76,10 +76,12 @@ def _scores(data: bytes, name: str) -> list["Stream"]:  # type: ignore[type-arg]
 
     if name == "mxl":
         data, name = _unzipped(data), "musicxml"
-    # From data and not from the path, which music21 would cache as a pickle. XML names its own
-    # encoding; in the other formats only titles and lyrics go beyond ASCII.
-    content = data if name == "musicxml" else data.decode("utf-8-sig", errors="replace")
-    parsed = converter.parseData(content, format=name)
+    if name == "musicxml":
+        # XML names its own encoding, which music21 does not heed.
+        data = ElementTree.tostring(ElementTree.fromstring(data))
+    # From text and not from the path, which music21 would cache as a pickle. Only titles and
+    # lyrics go beyond ASCII, so their encoding does not matter.
+    parsed = converter.parseData(data.decode("utf-8-sig", errors="replace"), format=name)
     return list(parsed.scores) if isinstance(parsed, stream.Opus) else [parsed]
 
 

@@ -57,7 +57,9 @@ def collection_figure(entries: Sequence[Entry]) -> Figure:
     theme.set_title(axes, f"The moods of {len(entries):,} file{'s' * (len(entries) != 1)}")
     points = np.array([(entry["valence"], entry["arousal"]) for entry in entries])
     size = np.clip(4000 / len(points), 3, 40)
-    axes.scatter(*points.T, s=size, color=theme.PALETTE[4], alpha=0.75, linewidths=0, zorder=3)
+    axes.scatter(
+        points[:, 0], points[:, 1], size, color=theme.PALETTE[4], alpha=0.75, linewidths=0, zorder=3
+    )
     if len(entries) <= _MOST_NAMED:
         for entry, point in zip(entries, points, strict=True):
             axes.annotate(

@@ -14,7 +14,7 @@ _MINOR_KEY = (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 
 _HEARD_S = (0.25, 3.0)
 """A note stays in the ear for at least the first of these, and at most the second."""
 _FADE_S = 1.5
-_BASS_RISE_PER_S = 8.0
+_BASS_RISE_PER_S = 14.0
 """Semitones a second by which the last bass note's claim rises, so the line can move up."""
 _BASS_WEIGHT = 0.5
 _KEY_SHARPNESS, _CHORD_SHARPNESS = 10.0, 12.0
@@ -52,15 +52,16 @@ _TRIADS = _unit(
 @shared
 def struck(passage: Passage) -> BoolArray:
     """(events, 12): the pitch classes that each event strikes."""
-    return _held_s(passage) > 0
+    return held_s(passage) > 0
 
 
 @shared
-def _held_s(passage: Passage) -> FloatArray:
+def held_s(passage: Passage) -> FloatArray:
+    """(events, 12): the longest note of each pitch class that each event strikes, or 0."""
     tones = passage.tones
-    held_s = np.zeros((len(passage.events_s), 12))
-    np.maximum.at(held_s, (tones.event, tones.pitch % 12), np.clip(tones.length_s, *_HEARD_S))
-    return held_s
+    lengths_s = np.zeros((len(passage.events_s), 12))
+    np.maximum.at(lengths_s, (tones.event, tones.pitch % 12), np.maximum(tones.length_s, _TINY))
+    return lengths_s
 
 
 @shared
@@ -73,7 +74,7 @@ def last_struck_s(passage: Passage) -> FloatArray:
 def _sounding_s(passage: Passage) -> FloatArray:
     """(events, 12): faded seconds of each pitch class until the next event. Octaves count once."""
     events_s = passage.events_s[:, None]
-    ends_s = np.maximum.accumulate(events_s + _held_s(passage))
+    ends_s = np.maximum.accumulate(events_s + struck(passage) * held_s(passage).clip(*_HEARD_S))
     fade = np.exp((last_struck_s(passage) - events_s) / _FADE_S)
     return np.asarray(np.clip(ends_s - events_s, 0, passage.gaps_s[:, None]) * fade)
 
@@ -81,7 +82,7 @@ def _sounding_s(passage: Passage) -> FloatArray:
 @shared
 def bass_events(passage: Passage) -> IntArray:
     """The events whose lowest note belongs to the bass line, not to a figure above it."""
-    height = passage.tones.pitch[passage.lowest] - _BASS_RISE_PER_S * passage.events_s
+    height = passage.lowest_pitch - _BASS_RISE_PER_S * passage.events_s
     return np.flatnonzero(height <= np.minimum.accumulate(height))
 
 
@@ -141,7 +142,7 @@ def degrees(passage: Passage) -> FloatArray:
     chroma, events = phrase_chroma(passage), np.arange(len(passage.events_s))
     latest = bass_events(passage)[np.searchsorted(bass_events(passage), events, side="right") - 1]
     bass_s = np.zeros_like(chroma)
-    bass_s[events, passage.tones.pitch[passage.lowest[latest]] % 12] = passage.gaps_s
+    bass_s[events, passage.lowest_pitch[latest] % 12] = passage.gaps_s
     anchored = chroma + _BASS_WEIGHT * _around(passage, bass_s, 8.0)
     tonic = _matched(anchored, _KEYS, _KEY_SHARPNESS).chances.sum(axis=1)
     return correlated(tonic, chroma)

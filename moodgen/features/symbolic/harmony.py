@@ -8,6 +8,7 @@ from moodgen.features.symbolic import chroma
 from moodgen.features.symbolic.passage import FEATURES, Passage, mean, shared
 
 _KEY, _CHORDS = "key", "chords and bass"
+_MODE_WORDS = ("a minor key", "a major key")
 _SCALES = chroma.on_every_root(chroma.holding(*MAJOR))
 _LOWERED, _RAISED = [1, 8, 3, 10, 5], [2, 9, 4, 11, 6]
 """The five degrees that change on the way from phrygian to lydian."""
@@ -22,7 +23,7 @@ def _best_keys(passage: Passage) -> FloatArray:
     return np.asarray(chroma.keys(passage).fits.max(axis=2).T)
 
 
-@FEATURES.feature(_KEY, unit="correlation", words=("a minor key", "a major key"))
+@FEATURES.feature(_KEY, unit="correlation", words=_MODE_WORDS)
 def major_key_lead(passage: Passage) -> float:
     """The best major key's correlation with 8 s of pitch classes, less the best minor key's.
 
@@ -50,9 +51,7 @@ def _lead(passage: Passage, raised: list[int], lowered: list[int]) -> float:
     return passage.over_time((high - low) / (high + low + _FAINT))
 
 
-@FEATURES.feature(
-    _KEY, unit="−1 to 1", words=("a minor third on the tonic", "a major third on the tonic")
-)
+@FEATURES.feature(_KEY, unit="−1 to 1", words=_MODE_WORDS)
 def major_third_lead(passage: Passage) -> float:
     """The major third above the tonic against the minor third."""
     return _lead(passage, [4], [3])
@@ -168,7 +167,7 @@ def nearby_whole_tones(passage: Passage) -> float:
 @shared
 def _bass_steps(passage: Passage) -> IntArray:
     """Semitones from each bass note to the next, within the octave."""
-    return np.diff(passage.tones.pitch[passage.lowest[chroma.bass_events(passage)]]) % 12
+    return np.diff(passage.lowest_pitch[chroma.bass_events(passage)]) % 12
 
 
 @FEATURES.feature(
@@ -182,4 +181,4 @@ def bass_fifths(passage: Passage) -> float:
 @FEATURES.feature(_CHORDS, unit="√(per second)", words=("an unhurried bass", "a hammering bass"))
 def bass_repeats(passage: Passage) -> float:
     """Bass notes that repeat the pitch class of the one before."""
-    return float(np.sqrt(passage.per_second(np.count_nonzero(_bass_steps(passage) == 0))))
+    return float(np.sqrt(passage.per_second((_bass_steps(passage) == 0).sum())))

@@ -23,6 +23,8 @@ _TOGETHER_S = 0.052
 """Onsets this close are one event."""
 _ROLL_STEP_S, _ROLL_S = 0.036, 0.16
 """A rolled chord is one event too: onsets each a step after the last, within the whole roll."""
+_MIDDLE_PITCH = 66.5
+_LOWEST_TUNE = 60
 _LONGEST_GAP_S = 4.0
 """A longer wait counts as this long, so a break between movements does not slow the music."""
 
@@ -71,6 +73,32 @@ class Passage:
     def lowest(self) -> IntArray:
         """The index in `tones` of each event's lowest note."""
         return run_starts(self.tones.event)
+
+    @cached_property
+    def undoubled_pitch(self) -> IntArray:
+        """Each tone's pitch, but for an octave doubling, that of the note that it doubles.
+
+        Of notes struck in octaves, the one nearest `_MIDDLE_PITCH` is taken as the original.
+        """
+        keys = 256 * self.tones.event + self.tones.pitch
+        pitch = self.tones.pitch.copy()
+        moving = np.arange(len(keys))
+        while len(moving):
+            moving = moving[np.abs(pitch[moving] - _MIDDLE_PITCH) > 6]
+            inward = pitch[moving] + np.where(pitch[moving] < _MIDDLE_PITCH, 12, -12)
+            wanted = 256 * self.tones.event[moving] + inward
+            is_struck = keys.take(np.searchsorted(keys, wanted), mode="clip") == wanted
+            moving = moving[is_struck]
+            pitch[moving] = inward[is_struck]
+        return pitch
+
+    @cached_property
+    def lowest_pitch(self) -> IntArray:
+        """The `undoubled_pitch` of each event's lowest note that does not just double a tune."""
+        pitch = self.tones.pitch
+        top = np.maximum.reduceat(pitch, self.lowest)
+        doubles_tune = (pitch[self.lowest] == top - 12) & (top >= _LOWEST_TUNE)
+        return self.undoubled_pitch[self.lowest + doubles_tune]
 
     @cached_property
     def longest_s(self) -> FloatArray:

@@ -28,7 +28,7 @@ _KICK_PITCH = 36
 _LENGTHS_S = (0.06, 3.0)
 _RESTRIKE_S = 0.5
 _RAPID_S = 0.14
-_LOW_PITCH, _LOW_SOFTNESS = 45, 5
+_LOW_PITCH, _LOW_SOFTNESS = 40, 5
 _FRAMES_PER_S = 100
 _BEAT_FRAMES = np.arange(25, 201)
 """Beats from 240 down to 30 a minute."""
@@ -42,7 +42,7 @@ class _Attacks:
         notes = passage.notes
         onsets_s, gaps_s = passage.events_s, passage.gaps_s
         sizes = chroma.struck(passage).sum(axis=1)
-        lowest = passage.tones.pitch[passage.lowest]
+        lowest = passage.lowest_pitch
         if passage.pitched is not notes:
             drums = notes[notes.is_drum & ~np.isin(notes.pitch, _TIMEKEEPERS)]
             onsets_s = np.r_[onsets_s, drums.onset_s]
@@ -92,7 +92,7 @@ def rapid_time(passage: Passage) -> float:
 
 @FEATURES.feature(_RHYTHM, unit="√(per second)", words=("a quiet bass", "driving low notes"))
 def low_attacks(passage: Passage) -> float:
-    """Attacks with a low note or a kick drum, by a soft threshold at A2."""
+    """Attacks with a low note or a kick drum, by a soft threshold at E2."""
     attacks = _attacks(passage)
     lowness = 1 / (1 + np.exp((attacks.lowest - _LOW_PITCH) / _LOW_SOFTNESS))
     return math.sqrt(ratio(lowness.sum(), attacks.seconds))
@@ -109,7 +109,7 @@ def restrikes(passage: Passage) -> float:
 @FEATURES.feature(_RHYTHM, unit="seconds", words=("short notes", "long notes"))
 def note_length_s(passage: Passage) -> float:
     """The geometric mean of each event's shortest note, so a held pad does not hide a figure."""
-    shortest_s = np.minimum.reduceat(passage.tones.length_s, passage.lowest)
+    shortest_s = chroma.held_s(passage).min(axis=1, where=chroma.struck(passage), initial=np.inf)
     return math.exp(mean(np.log(np.clip(shortest_s, *_LENGTHS_S))))
 
 
@@ -165,9 +165,9 @@ def drum_share(passage: Passage) -> float:
 
 @FEATURES.feature(_TEXTURE, unit="MIDI pitch", words=("a low register", "a high register"))
 def mean_pitch(passage: Passage) -> float:
-    """The mean of each event's mean pitch."""
+    """The mean of each event's mean pitch, with octave doublings at the pitch that they double."""
     sizes = np.diff(passage.lowest, append=len(passage.tones.pitch))
-    return mean(np.add.reduceat(passage.tones.pitch, passage.lowest) / sizes)
+    return mean(np.add.reduceat(passage.undoubled_pitch, passage.lowest) / sizes)
 
 
 @FEATURES.feature(_TEXTURE, unit="semitones")
@@ -180,7 +180,7 @@ def pitch_sd(passage: Passage) -> float:
 def pitch_centroid(passage: Passage) -> float:
     """The mean pitch, weighted by velocity squared: as near as notes come to brightness."""
     power = passage.tones.velocity**2
-    return ratio(passage.tones.pitch @ power, power.sum())
+    return ratio((passage.tones.pitch * power).sum(), power.sum())
 
 
 @FEATURES.feature(_TEXTURE, unit="count")

@@ -1,0 +1,189 @@
+"""The symbolic analyser: speed, reading of ordinary MIDI files, and steadiness under rearranging.
+
+python benchmarks/analysis_symbolic.py DATA_FOLDER
+
+The folder holds `vgmidi` and `midi-ordinary`; docs/model-card.md describes it.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import mido
+import numpy as np
+from music21 import converter, features
+
+from moodgen.analysis.analyse import analyse
+from moodgen.analysis.symbolic import excerpt
+from moodgen.core.notes import FIRST_KIT, Note, Notes
+from moodgen.features.symbolic.catalogue import FEATURES
+from moodgen.features.symbolic.line import melody
+from moodgen.features.symbolic.passage import Passage
+from moodgen.formats.midi_read import read_midi
+from moodgen.formats.tables import read_table
+
+MELODY = [name for name, feature in FEATURES.items() if feature.group.startswith("melodic")]
+JSYMBOLIC = [
+    *(f"m{n}" for n in (2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 17, 18, 19)),
+    *(f"r{n}" for n in (15, 17, 18, 19, 20, 21, 22, 23)),
+    *(f"p{n}" for n in (8, 10, 12, 13, 14, 15)),
+]
+COLD_MUSIC21 = (
+    "import sys, music21; print(music21.features.jSymbolic.MelodicThirdsFeature("
+    "music21.converter.parse(sys.argv[1], forceSource=True)).extract().vector)"
+)
+
+
+def best_s(work: Callable[[], object], repeats: int, clock=time.process_time) -> float:
+    times = []
+    for _ in range(repeats):
+        started = clock()
+        work()
+        times.append(clock() - started)
+    return min(times)
+
+
+def saved(notes: Notes, path: Path) -> Path:
+    """Write piano notes at 120 beats a minute."""
+    events = [(round(n.onset_s * 960), n.velocity, n.pitch) for n in notes]
+    events += [(round((n.onset_s + n.length_s) * 960), 0, n.pitch) for n in notes]
+    track, now = mido.MidiTrack(), 0
+    for tick, velocity, pitch in sorted(events):
+        track.append(mido.Message("note_on", note=pitch, velocity=velocity, time=tick - now))
+        now = tick
+    mido.MidiFile(tracks=[track]).save(path)
+    return path
+
+
+def tune(n_notes: int) -> Notes:
+    rng = np.random.default_rng(0)
+    lengths_s = rng.choice([0.125, 0.25, 0.5], n_notes)
+    rows = zip(rng.integers(60, 80, n_notes), np.cumsum(lengths_s), lengths_s, strict=True)
+    return Notes.from_rows([Note(0, 0, pitch, 80, end - s, s, 0, 0) for pitch, end, s in rows])
+
+
+def speed(clips: list[Notes], folder: Path) -> None:
+    path = saved(tune(1000), folder / "tune.mid")
+
+    def with_music21() -> None:
+        data = features.DataSet(classLabel="")
+        data.addFeatureExtractors(features.extractorsById(JSYMBOLIC, library="jSymbolic"))
+        data.addData(converter.parse(path, forceSource=True))
+        data.runParallel = False
+        data.process()
+
+    ours = best_s(lambda: FEATURES.measure(Passage(read_midi(path)), MELODY), 20)
+    theirs = best_s(with_music21, 3)
+    print(
+        f"MIDI file of 1,000 notes to melody features: {len(MELODY)} in {ours * 1e3:.1f} ms; "
+        f"music21's {len(JSYMBOLIC)} in {theirs * 1e3:.0f} ms: {theirs / ours:.0f}x (target 50x)"
+    )
+    paths = [saved(clip, folder / f"{number}.mid") for number, clip in enumerate(clips)]
+    times = [best_s(partial(analyse, clip), 3) for clip in paths]
+    print(f"The mood of a 30 s clip from its MIDI file: median {np.median(times) * 1e3:.1f} ms")
+    for n_notes in (1_000, 10_000, 100_000):
+        notes = tune(n_notes)
+        took_s = best_s(partial(analyse, notes), 3)
+        print(f"  {n_notes:>7,} notes: {took_s / n_notes * 1e6:.1f} µs a note")
+
+    def cold_s(*command: object) -> float:
+        words = [sys.executable, "-c", *map(str, command)]
+        return best_s(
+            lambda: subprocess.run(words, check=True, capture_output=True), 5, time.perf_counter
+        )
+
+    ours = cold_s("from moodgen.cli import main; main()", "analyse", path, "--json")
+    theirs = cold_s(COLD_MUSIC21, path)
+    print(
+        f"Cold `moodgen analyse --json`: {ours:.2f} s; a cold music21 script for one feature: "
+        f"{theirs:.2f} s: {theirs / ours:.1f}x"
+    )
+
+
+def reading(folder: Path) -> bool:
+    rows = read_table(folder / "expected.csv", wanted=[("file", "notes", "seconds")])
+    wrong = []
+    for row in rows:
+        notes = read_midi(folder / row.text("file"))
+        late_s = notes.end_s.max(initial=0) - row.number("seconds") if row.text("seconds") else 0
+        if len(notes) != row.number("notes") or abs(late_s) > 0.002:
+            wrong.append(row.text("file"))
+    print(f"Ordinary MIDI files read right: {len(rows) - len(wrong)} of {len(rows)}", *wrong)
+    return not wrong
+
+
+def doubled(notes: Notes, semitones: int) -> Notes:
+    line = melody(Passage(notes))
+    extra = [
+        Note(9, 73, pitch + semitones, notes.velocity.min(), onset_s, length_s, 0, 0)
+        for pitch, onset_s, length_s in zip(line.pitch, line.onset_s, line.length_s, strict=True)
+        if pitch + semitones < 128
+    ]
+    return Notes.from_rows([*notes, *extra])
+
+
+def bass_doubled(notes: Notes) -> Notes:
+    low = [note._replace(pitch=note.pitch - 12) for note in notes if 12 <= note.pitch < 48]
+    return Notes.from_rows([*notes, *low])
+
+
+def delayed(notes: Notes, delays_s: np.ndarray) -> Notes:
+    return Notes.from_rows(list(replace(notes, onset_s=notes.onset_s + delays_s)))
+
+
+def rolled(notes: Notes) -> Notes:
+    under = (notes.onset_s[:, None] == notes.onset_s) & (notes.pitch[:, None] > notes.pitch)
+    return delayed(notes, 0.02 * under.sum(axis=1))
+
+
+def with_drums(notes: Notes) -> Notes:
+    """Kick and snare in turn on every second event, and a hi-hat on each."""
+    events = list(enumerate(Passage(notes).events_s))
+    hits = [(42, at_s) for _, at_s in events] + [(36 + n % 4, at_s) for n, at_s in events[::2]]
+    return Notes.from_rows([*notes, *(Note(9, FIRST_KIT, p, 90, s, 0.05, 0, 0) for p, s in hits)])
+
+
+def steadiness(clips: list[Notes]) -> None:
+    rng = np.random.default_rng(0)
+    changes = {
+        "transposed by a tone": lambda n: replace(n, pitch=n.pitch + 2),
+        "split over tracks": lambda n: replace(n, part=n.pitch % 5, program=n.pitch % 5),
+        "melody doubled in unison": lambda n: doubled(n, 0),
+        "melody doubled an octave up": lambda n: doubled(n, 12),
+        "melody doubled an octave down": lambda n: doubled(n, -12),
+        "bass doubled an octave down": bass_doubled,
+        "timing loosened by 10 ms": lambda n: delayed(n, rng.normal(0, 0.01, len(n))),
+        "chords rolled, 20 ms a note": rolled,
+        "pedalled once a second": lambda n: replace(
+            n, length_s=np.maximum(n.length_s, np.ceil(n.onset_s) - n.onset_s)
+        ),
+        "drums added": with_drums,
+    }
+
+    def moods(pieces) -> np.ndarray:
+        return np.array([(heard.valence, heard.arousal) for heard in map(analyse, pieces)])
+
+    before = moods(clips)
+    print(f"Change in valence / arousal over {len(clips)} clips of 30 s: mean; 95% under; most")
+    for name, change in changes.items():
+        moved = moods(map(change, clips)) - before
+        figures = moved.mean(axis=0), *np.quantile(np.abs(moved), (0.95, 1), axis=0)
+        print(f"  {name:32}", "; ".join(f"{v:5.2f} / {a:5.2f}" for v, a in figures))
+
+
+def main(data: Path) -> None:
+    clips = [excerpt(read_midi(path), 0, 30) for path in sorted(data.glob("vgmidi/midi/*.mid"))]
+    all_right = reading(data / "midi-ordinary")
+    steadiness(clips)
+    with tempfile.TemporaryDirectory() as folder:
+        speed(clips, Path(folder))
+    sys.exit(not all_right)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1])) if len(sys.argv) == 2 else sys.exit(__doc__)
