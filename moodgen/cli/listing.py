@@ -8,8 +8,10 @@ from moodgen.cli import options
 from moodgen.cli.output import print_json
 
 
-
-def styles(as_json:     """List the built-in styles."""
+@click.command
+@options.as_json
+def styles(as_json: bool) -> None:
+    """List the built-in styles."""
     from moodgen.styles.load import load_style, style_names
 
     rows = (
@@ -19,14 +21,20 @@ def styles(as_json:     """List the built-in styles."""
     _print(rows, "{name:<12}{description}", as_json=as_json)
 
 
-def moods(as_json:     """List the mood words, with their valence and arousal."""
+@click.command
+@options.as_json
+def moods(as_json: bool) -> None:
+    """List the mood words, with their valence and arousal."""
     from moodgen.core.mood import mood_words
 
     rows = ({"name": word, **mood._asdict()} for word, mood in sorted(mood_words().items()))
     _print(rows, "{name:<13}{valence:+.2f} {arousal:+.2f}", as_json=as_json)
 
 
-def instruments(as_json:     """List the instruments. Those not built in need a General MIDI bank for audio."""
+@click.command
+@options.as_json
+def instruments(as_json: bool) -> None:
+    """List the instruments. Those not built in need a General MIDI bank for audio."""
     from moodgen.core import instruments
     from moodgen.core.shipped import SOUND_BANK
     from moodgen.render.soundfont import read_layout

@@ -12,6 +12,7 @@ from moodgen.compose.voicing import (
     Voicing,
     bass_pitch,
     close_voicing,
+    guitar_shape,
     ladder,
     nearest_pitch,
     next_of,
@@ -154,6 +155,8 @@ class _Place:
             yield self._from_bass(tone)
 
     def _close(self) -> Voicing:
+        if self._player.part.guitar_shapes:
+            return guitar_shape(self._chord)
         if not self._voicing:
             part, instrument = self._player.part, self._player.instrument
             centre = min(

@@ -56,12 +56,15 @@ def cast_phrase(style: Style, brief: Brief, phrase: Phrase, cues: Cues) -> Cast:
         if letter != "A":
             main = dice.pattern(part.patterns, cues, brief.metre, letter, unlike=main)
         section = dice.at(letter, phrase.take)
+        wanted = not (part.plays and part.plays.misfit(staged))
+        # Drums that sit out a build still lead into what follows it.
+        only_fills = role == "drums" and role in stage.rests and stage.rise > 0
         players[role] = Player(
             part=part,
             instrument=_instrument(brief, phrase, role, part.instruments, cues),
-            plays=role not in stage.rests and not (part.plays and part.plays.misfit(staged)),
+            plays=wanted and (only_fills or role not in stage.rests),
             chosen_by_user=role in brief.instruments,
-            pattern=main,
+            pattern=None if only_fills else main,
             fill=_if_suited(section, part.fills, cues, brief, "fill"),
             entrance=_if_suited(section, part.entrances, cues, brief, "entrance"),
             ending=_if_suited(dice, part.endings, cues, brief, "ending") if phrase.final else None,

@@ -1,7 +1,7 @@
 """Placing a chord's notes: smooth inner voices, an open bass, and room for the melody."""
 
 from functools import lru_cache
-from itertools import combinations, pairwise, permutations
+from itertools import combinations, pairwise, permutations, product
 
 from moodgen.compose.chords import Chord
 
@@ -10,6 +10,7 @@ Voicing = tuple[int, ...]
 
 _LOWEST_CLOSE = 48
 _LADDER_RUNGS = 7
+_GUITAR = (40, 45, 50, 55, 59, 64)
 
 
 def nearest_pitch(pitch_class: int, target: float) -> int:
@@ -70,6 +71,33 @@ def _voicings(classes: tuple[int, ...], lowest: int, harsh: bool) -> list[Voicin
         )
     ]
     return clear or stacks
+
+
+@lru_cache(maxsize=1024)
+def guitar_shape(chord: Chord) -> Voicing:
+    """The easiest way for one hand to stop the chord, with its bass on a low string.
+
+    There are always six pitches: the bass, the next string, and the top four strings.
+    """
+    shapes = []
+    for barre, lowest in product(range(10), range(3)):
+        # The first finger lies across the barre, or the nut, and the others reach three frets on.
+        reach = [range(string + barre, string + barre + 4) for string in _GUITAR[lowest:]]
+        wanted = [(chord.bass,), *[chord.sounding] * (len(reach) - 1)]
+        options = [
+            [pitch for pitch in frets if pitch % 12 in classes]
+            for frets, classes in zip(reach, wanted, strict=True)
+        ]
+        for shape in product(*options):
+            lacking = sum(
+                tone not in {pitch % 12 for pitch in shape} for tone in chord.sounding[:3]
+            )
+            stretch = sum(pitch - frets[0] for pitch, frets in zip(shape, reach, strict=True))
+            shapes.append((6 * lacking + barre + 0.2 * stretch + 0.7 * lowest, shape))
+    if not shapes:
+        return ladder(chord, nearest_pitch(chord.bass, 46), _GUITAR[-1] + 7)[:6]
+    shape = min(shapes)[1]
+    return (*shape[:2], *shape[-4:])
 
 
 def _least_gap(pitch: int) -> int:

@@ -96,6 +96,7 @@ class Part(_Table, frozen=True):
     root: Pitch = 43
     centre: Pitch = 60
     voices: Annotated[int, Meta(ge=2, le=5)] = 3
+    guitar_shapes: bool = False
     pedal: bool = False
     legato: Signed = 0.0
     velocity: Annotated[float, Meta(ge=-40, le=40)] = 0.0
