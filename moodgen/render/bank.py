@@ -16,11 +16,9 @@ from moodgen.core.errors import MoodgenError
 from moodgen.core.instruments import instruments
 from moodgen.core.notes import FIRST_KIT
 from moodgen.core.shipped import SOUND_BANK
-from moodgen.render.library import FAILED, Synth, fluidsynth
+from moodgen.render.library import FAILED, LOADER_CHANNELS, Synth, fluidsynth
 from moodgen.render.soundfont import KIT_BANK, read_layout, unusable, write_decoded
 from moodgen.render.store import FORMAT, SEGMENT, Store, cache_folder
-
-_MOST_LOADED_PRESETS = 64
 
 
 class Bank:
@@ -38,7 +36,7 @@ class Bank:
         """Begins the name of everything in the cache that was made from this bank."""
         self._lock = threading.Lock()
         # It never plays: a preset's samples stay in memory while one of its channels selects it.
-        self._holder = Synth({"dynamic-sample-loading": 1, "midi-channels": _MOST_LOADED_PRESETS})
+        self._holder = Synth(loads_banks=True)
         weakref.finalize(self, self._holder.close).atexit = False
         self._channels: dict[int, int] = {}
         self._fonts: dict[Path, int] = {}
@@ -72,8 +70,7 @@ class Bank:
         library = fluidsynth()
         out = np.empty((2, n_frames), np.float32)
         left, right = (row.ctypes.data for row in out)
-        settings = {"sample-rate": float(sample_rate), "gain": 1.0}
-        with self._lock, contextlib.closing(Synth(settings)) as synth:
+        with self._lock, contextlib.closing(Synth(sample_rate=sample_rate)) as synth:
             library.fluid_synth_start(
                 synth.pointer, 0, self._preset(program), 0, 0, pitch, velocity
             )
@@ -89,9 +86,9 @@ class Bank:
         library, holder = fluidsynth(), self._holder.pointer
         if (channel := self._channels.pop(program, None)) is None:
             font = self._font()
-            if len(self._channels) == _MOST_LOADED_PRESETS:
+            if len(self._channels) == LOADER_CHANNELS:
                 del self._channels[next(iter(self._channels))]
-            channel = min(set(range(_MOST_LOADED_PRESETS)) - set(self._channels.values()))
+            channel = min(set(range(LOADER_CHANNELS)) - set(self._channels.values()))
             midi_bank = KIT_BANK if program >= FIRST_KIT else 0
             number = program % FIRST_KIT
             if library.fluid_synth_program_select(holder, channel, font, midi_bank, number):

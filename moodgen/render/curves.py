@@ -6,8 +6,10 @@ import numpy as np
 
 from moodgen.core.arrays import FloatArray, Samples
 
-STEP = 64
+STEP = 128
 """Frames between the points of a gain curve. Blocks are a whole number of steps."""
+QUICK_TAPS = 8
+"""numpy correlates up to 11 taps quickly, and without BLAS."""
 
 _KAISER_BETA = 5.0
 

@@ -16,6 +16,7 @@ from pathlib import Path
 from moodgen.core.errors import MoodgenError
 
 FAILED = -1
+LOADER_CHANNELS = 64
 
 _LOG_LEVELS = 5
 _ALL_GLIB_LEVELS = ~3
@@ -23,7 +24,6 @@ _SIGNATURES: dict[str, tuple[type | None, ...]] = {
     "fluid_version_str": (c_char_p,),
     "fluid_set_log_function": (c_void_p, c_int, c_void_p, c_void_p),
     "new_fluid_settings": (c_void_p,),
-    "delete_fluid_settings": (None, c_void_p),
     "fluid_settings_setint": (c_int, c_void_p, c_char_p, c_int),
     "fluid_settings_setnum": (c_int, c_void_p, c_char_p, c_double),
     "new_fluid_synth": (c_void_p, c_void_p),
@@ -79,15 +79,8 @@ def _library_names() -> Iterator[str]:
 class Synth:
     """A synthesiser without effects, to be closed after use."""
 
-    def __init__(self, settings: dict[str, int | float]) -> None:
-        library = fluidsynth()
-        self._settings = library.new_fluid_settings()
-        plain = {"reverb.active": 0, "chorus.active": 0, "lock-memory": 0, "polyphony": 32}
-        for name, value in (plain | settings).items():
-            whole = isinstance(value, int)
-            setter = library.fluid_settings_setint if whole else library.fluid_settings_setnum
-            setter(self._settings, f"synth.{name}".encode(), value)
-        self.pointer: int = library.new_fluid_synth(self._settings)
+    def __init__(self, *, sample_rate: int = 44_100, loads_banks: bool = False) -> None:
+        self.pointer: int = fluidsynth().new_fluid_synth(_settings(sample_rate, loads_banks))
 
     def load(self, path: os.PathLike[str]) -> int:
         """The number of the bank, or `FAILED`."""
@@ -102,4 +95,22 @@ class Synth:
 
     def close(self) -> None:
         fluidsynth().delete_fluid_synth(self.pointer)
-        fluidsynth().delete_fluid_settings(self._settings)
+
+
+@cache
+def _settings(sample_rate: int, loads_banks: bool) -> int:
+    """Shared, because settings take longer to make than a synthesiser."""
+    library = fluidsynth()
+    settings = library.new_fluid_settings()
+    for name, value in {
+        b"synth.reverb.active": 0,
+        b"synth.chorus.active": 0,
+        b"synth.lock-memory": 0,
+        b"synth.polyphony": 32,
+        b"synth.dynamic-sample-loading": loads_banks,
+        b"synth.midi-channels": LOADER_CHANNELS if loads_banks else 16,
+    }.items():
+        library.fluid_settings_setint(settings, name, value)
+    library.fluid_settings_setnum(settings, b"synth.sample-rate", sample_rate)
+    library.fluid_settings_setnum(settings, b"synth.gain", 1)
+    return int(settings)

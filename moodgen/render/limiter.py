@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from moodgen.core.arrays import FloatArray, Samples
-from moodgen.render.curves import STEP, db_to_gain, interpolator, ramps
+from moodgen.render.curves import QUICK_TAPS, STEP, db_to_gain, interpolator, ramps
 
 CEILING_DB = -1.5
 """Half a decibel under the promise, for meters that interpolate differently."""
@@ -16,6 +15,7 @@ RECOVERY_DB_PER_S = 30.0
 
 _ATTACK_S = 0.005
 _PHASES, _TAPS = 4, 24
+_CEILING = db_to_gain(CEILING_DB)
 _NEAR = db_to_gain(CEILING_DB - OVERSHOOT_DB)
 
 
@@ -38,10 +38,7 @@ class Limiter:
         out, ahead = joined[:, :n_frames], joined[:, -n_frames - 2 * STEP :]
         if len(ahead) > 2:
             ahead = ahead.reshape(-1, 2, ahead.shape[1]).sum(axis=0)
-        if max(ahead.max(), -ahead.min()) > _NEAR:
-            excess_db = _excess_db(ahead)
-        else:
-            excess_db = np.zeros(n_frames // STEP)
+        excess_db = _excess_db(ahead)
         if excess_db.any() or self._cuts_db.any():
             out *= ramps(10 ** (self._smoothed(excess_db) / -20), STEP)
         return out
@@ -59,17 +56,29 @@ class Limiter:
 
 def _excess_db(sound: Samples) -> FloatArray:
     """How far the true peak of each step of stereo is over the ceiling, but for the outer two."""
-    peaks = np.abs(sound[:, STEP:-STEP]).reshape(2, -1, STEP).max(axis=2)
-    sides, steps = np.nonzero(peaks > _NEAR)
-    spans = sliding_window_view(sound, STEP + _TAPS, axis=1)
-    near = spans[sides, (steps + 1) * STEP - _TAPS // 2]
-    flat = np.append(near, np.zeros(_TAPS + 8, np.float32))
+    excess_db = np.zeros(sound.shape[1] // STEP - 2)
+    for side in sound:
+        if max(side.max(), -side.min()) <= _NEAR:
+            continue
+        steps = np.flatnonzero((np.abs(side[STEP:-STEP]) > _NEAR).reshape(-1, STEP).any(axis=1))
+        spans = side[STEP - _TAPS // 2 + STEP * steps[:, None] + np.arange(STEP + _TAPS)]
+        # A wave can rise between its samples only as far as it bends.
+        bends = np.abs(np.diff(spans, 2)).max(axis=1)
+        suspect = np.abs(spans).max(axis=1) + bends / 2 > _CEILING
+        if suspect.any():
+            steps, over = steps[suspect], _true_peaks(spans[suspect]) / _CEILING
+            excess_db[steps] = np.maximum(excess_db[steps], 20 * np.log10(over))
+    return excess_db
+
+
+def _true_peaks(spans: Samples) -> Samples:
+    """Of steps, each given with half the interpolator's length on either side."""
+    flat = np.append(spans, np.zeros(_TAPS + QUICK_TAPS, np.float32))
+    highest = np.abs(flat[_TAPS // 2 - 1 :][: spans.size])
     for taps in interpolator(_PHASES, _TAPS)[1:]:
-        # Eight taps at a time stay on numpy's quick path.
         between = sum(
-            np.correlate(flat[at:], taps[at : at + 8])[: near.size] for at in range(0, _TAPS, 8)
+            np.correlate(flat[at:], taps[at : at + QUICK_TAPS])[: spans.size]
+            for at in range(0, _TAPS, QUICK_TAPS)
         )
-        highest = np.abs(between).reshape(near.shape)[:, : STEP + 1].max(axis=1)
-        peaks[sides, steps] = np.maximum(peaks[sides, steps], highest)
-    over = np.maximum(peaks.max(axis=0) / db_to_gain(CEILING_DB), 1, dtype=np.float64)
-    return np.asarray(20 * np.log10(over))
+        np.maximum(highest, np.abs(between), out=highest)
+    return np.asarray(highest.reshape(spans.shape)[:, : STEP + 1].max(axis=1))

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from moodgen.core.arrays import FloatArray, Samples
 from moodgen.core.instruments import Instrument, instruments
@@ -11,7 +12,7 @@ from moodgen.core.notes import FIRST_KIT
 from moodgen.render.bank import Bank
 from moodgen.render.curves import db_to_gain, fade_in
 from moodgen.render.loudness import LoudnessMeter
-from moodgen.render.store import SEGMENT
+from moodgen.render.store import SEGMENT, Stored
 
 LINE_LUFS = -23.0
 """The loudness of a mid-register line at `LINE_VELOCITY`, on any preset."""
@@ -28,8 +29,8 @@ _LINE_STEP_S = 0.5
 _BEAT = ((36, 42), (42,), (38, 42), (42,)) * 2
 """Kick, snare and hi-hat, in eighth notes."""
 _HOP = 256
-_GONE_DB = 54.0
-"""How far a released note falls before it is faded out."""
+_GONE_DB, _DAMPED_DB = 54.0, 44.0
+"""A released note is faded out by the time it has fallen this far: in all, or by its release."""
 _SHORTEST_RING_S = 0.03
 _SPEAKING_S = 0.04
 """How long a slow preset may take to reach half its level."""
@@ -60,21 +61,20 @@ class Entry(NamedTuple):
 
 @lru_cache(maxsize=512)
 def measured_preset(bank: Bank, program: int) -> Preset:
-    name, n_bands = f"{bank.name}-{program}.preset", len(BAND_VELOCITIES)
+    name = f"{bank.name}-{program}.preset"
     instrument = _instrument(program)
-    if stored := bank.store.load(name, SEGMENT):
-        row = stored[0]
-    else:
-        row = np.zeros((1, SEGMENT), np.float32)
+    if not (stored := bank.store.load(name, SEGMENT)):
         releases = _releases(bank, instrument)
         gains = [_line_gain(bank, instrument, velocity, releases) for velocity in BAND_VELOCITIES]
-        row[0, : n_bands + 2 * _OCTAVES] = [*gains, *np.ravel(releases)]
-        bank.store.save(name, row, whole=True)
-    pairs = row[0, n_bands : n_bands + 2 * _OCTAVES].reshape(-1, 2).tolist()
-    return Preset(row[0, :n_bands].tolist(), [Release(*p) for p in pairs], instrument.sustains)
+        stored = Stored(np.zeros((1, SEGMENT), np.int16), 1.0, whole=True)
+        stored.rows.view(np.float64)[0, : len(gains) + 2 * _OCTAVES] = [*gains, *np.ravel(releases)]
+        bank.store.save(name, stored)
+    band_gains, rest = np.split(stored.rows.view(np.float64)[0], [len(BAND_VELOCITIES)])
+    pairs = rest.reshape(-1, 2)[:_OCTAVES].tolist()
+    return Preset(band_gains.tolist(), [Release(*pair) for pair in pairs], instrument.sustains)
 
 
-def entries(opening: Samples, sample_rate: int) -> tuple[Entry, Entry]:
+def entries(opening: Samples | NDArray[np.int16], sample_rate: int) -> tuple[Entry, Entry]:
     """The entries of a sustaining note, detached and slurred, from about its first second."""
     hop = sample_rate // 200
     power = _hop_powers(opening, hop)
@@ -101,9 +101,9 @@ def _instrument(program: int) -> Instrument:
     return next((each for each in instruments().values() if each.program == program), unnamed)
 
 
-def _hop_powers(sound: Samples, hop: int) -> FloatArray:
-    hops = sound[:, : sound.shape[1] // hop * hop].reshape(len(sound), -1, hop)
-    return np.asarray(np.square(hops).sum(axis=2).sum(axis=0), np.float64)
+def _hop_powers(sound: Samples | NDArray[np.int16], hop: int) -> FloatArray:
+    hops = sound[:, : sound.shape[1] // hop * hop].astype(np.float32).reshape(len(sound), -1, hop)
+    return np.asarray(np.einsum("chf,chf->h", hops, hops), np.float64)
 
 
 def _releases(bank: Bank, instrument: Instrument) -> list[Release]:
@@ -128,18 +128,19 @@ def _release(bank: Bank, program: int, pitch: int) -> Release:
     released = powers(int(LONGEST_RING_S * _RATE) // SEGMENT * SEGMENT, let_go)
     first = let_go // _HOP
     audible = np.flatnonzero(released[first:] > released.max() * 10 ** (-_GONE_DB / 10))
-    held = powers(len(released) * _HOP, None)
-    if not audible.size or len(held) < len(released):
-        return Release(0.0, len(held) * _HOP / _RATE * 1.5)
-    span = slice(first, first + audible[-1] + 1)
-    times_s = (np.arange(audible[-1] + 1) + 0.5) * _HOP / _RATE
-    fall_db = 10 * np.log10(held[span] / released[span])
-    weights = times_s * np.sqrt(released[span])
-    db_per_s = max(float((weights * fall_db).sum() / (weights * times_s).sum()), 0.0)
+    held = powers(len(released) * _HOP, None)[first:]
+    n_hops = min(audible.max(initial=-1) + 1, len(held))
     # A short note is let go higher up its own decay, so the ring allows for the time held here.
-    ring_s = min(times_s[-1] + let_go / _RATE, _GONE_DB / max(db_per_s, 1.0))
-    ring_s = max(ring_s, _SHORTEST_RING_S)
-    return Release(min(db_per_s, _GONE_DB / _SHORTEST_RING_S), ring_s)
+    ring_s = min((audible.max(initial=0) * _HOP + let_go) / _RATE, LONGEST_RING_S)
+    if not n_hops:
+        return Release(0.0, ring_s)
+    released = released[first:][:n_hops]
+    times_s = (np.arange(n_hops) + 0.5) * _HOP / _RATE
+    fall_db = 10 * np.log10(held[:n_hops] / released)
+    weights = times_s * np.sqrt(released)
+    db_per_s = (weights * fall_db).sum() / (weights * times_s).sum()
+    db_per_s = np.clip(db_per_s, 1e-3, _DAMPED_DB / _SHORTEST_RING_S)
+    return Release(db_per_s, min(ring_s, _DAMPED_DB / db_per_s))
 
 
 def _line_gain(bank: Bank, instrument: Instrument, velocity: int, releases: list[Release]) -> float:

@@ -10,17 +10,22 @@ from collections import OrderedDict
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from moodgen.core.arrays import Samples
 from moodgen.render.bank import Bank
 from moodgen.render.presets import Entry, entries, measured_preset
-from moodgen.render.store import SEGMENT
+from moodgen.render.store import SEGMENT, Stored
 
-MOST_BYTES = 256 << 20
+MOST_BYTES = 224 << 20
 
 _OPENING_S = 1.0
 _GROWTH = 1.5
 """Each length that is recorded is this much more than the one before."""
+_FULL_SCALE = 32_767
+_HEADROOM, _SUSTAINED_HEADROOM = 4, 8
+"""How far a note may grow after its opening. Each has its own 16 bits, as the bank's samples do."""
+_FAINTEST_PEAK = 1e-6
 _MONO_SIDE = 10 ** (-50 / 20)
 _SYNTH_RATES = range(44_100, 96_001)
 """FluidSynth aliases below these rates, and refuses those above."""
@@ -35,8 +40,10 @@ class Key(NamedTuple):
 
 
 class Recording(NamedTuple):
-    samples: Samples
+    samples: NDArray[np.int16]
     """(channels, frames); one channel stands for the same sound on both sides."""
+    scale: float
+    """What 1 in `samples` stands for."""
     whole: bool
     """The note fell silent by itself, so there is no more of it."""
     entries: tuple[Entry, Entry]
@@ -80,22 +87,22 @@ def _fetch(key: Key, at_least: int) -> Recording:
     while n_frames < at_least:
         n_frames = _whole_segments(_GROWTH * n_frames)
     name = f"{key.bank.name}-{key.sample_rate}-{key.program}-{key.pitch}-{key.velocity}.note"
-    stored = key.bank.store.load(name, n_frames)
-    if stored and (stored[1] or stored[0].shape[1] == n_frames):
-        samples, whole = stored
-    else:
+    sustains = measured_preset(key.bank, key.program).sustains
+    if not (stored := key.bank.store.load(name, n_frames)):
         samples = _record(key, n_frames)
-        whole = samples.shape[1] < n_frames
         left, right = samples[:, :opening]
-        if np.abs(left - right).max() <= _MONO_SIDE * np.abs(left).max():
-            samples = (samples[:1] + samples[1:]) / 2
-        elif samples.base is not None and samples.base.size > samples.size:
-            samples = samples.copy()
-        key.bank.store.save(name, samples, whole=whole)
-    samples.flags.writeable = False
-    if measured_preset(key.bank, key.program).sustains:
-        return Recording(samples, whole, entries(samples[:, :opening], key.sample_rate))
-    return Recording(samples, whole, (Entry(0, 0), Entry(0, 0)))
+        peak = max(float(np.abs(samples[:, :opening]).max()), _FAINTEST_PEAK)
+        if np.abs(left - right).max() <= _MONO_SIDE * peak:
+            samples = samples[:1]
+        scale = peak * (_SUSTAINED_HEADROOM if sustains else _HEADROOM) / _FULL_SCALE
+        samples *= 1 / scale
+        np.clip(np.rint(samples, out=samples), -_FULL_SCALE, _FULL_SCALE, out=samples)
+        stored = Stored(samples.astype(np.int16), scale, whole=samples.shape[1] < n_frames)
+        key.bank.store.save(name, stored)
+    stored.rows.flags.writeable = False
+    if sustains:
+        return Recording(*stored, entries(stored.rows[:, :opening], key.sample_rate))
+    return Recording(*stored, (Entry(0, 0), Entry(0, 0)))
 
 
 def _record(key: Key, n_frames: int) -> Samples:

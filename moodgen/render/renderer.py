@@ -14,6 +14,7 @@ from moodgen.render.reverb import Reverb
 from moodgen.render.tone import Tone
 
 _FULL_SCALE = 0.999
+_HEAP_BYTES = 16 << 20
 
 
 class Renderer:
@@ -29,6 +30,9 @@ class Renderer:
     ) -> None:
         if block_frames <= 0 or block_frames % STEP:
             raise MoodgenError(f"block_frames is {block_frames}; it must be a multiple of {STEP}")
+        # Once glibc has freed a piece this large, it stops handing each block's arrays back to
+        # the kernel and faulting them in again, which took a fifth of the time.
+        np.empty(_HEAP_BYTES, np.uint8)
         self.frame = 0
         """The first frame of the next block."""
         self._sample_rate = sample_rate
@@ -52,7 +56,7 @@ class Renderer:
 
     @property
     def horizon_s(self) -> float:
-        """How far the next read looks: about 10 ms past the end of its block."""
+        """How far the next read looks: about 15 ms past the end of its block."""
         return (self.frame + self._block_frames + self._ahead) / self._sample_rate
 
     def add(self, note: Note) -> int:

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moodgen.core.arrays import Samples
-from moodgen.render.curves import db_to_gain, interpolator
+from moodgen.render.curves import QUICK_TAPS, db_to_gain, interpolator
 from moodgen.render.room import room_response
 
 _LOWEST_RATE = 11_000
-_TAPS = 8
-"""For each phase of the resampler. numpy correlates up to 11 taps quickly, and without BLAS."""
+_TAPS = QUICK_TAPS
+"""For each phase of the resampler."""
 _BATCH = 4
 """numpy transforms four rows at once in little more than the time of two."""
 _LONG_PARTITION = 1024

@@ -4,27 +4,27 @@ import atexit
 import contextlib
 import os
 import struct
+import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from moodgen.core.arrays import Samples
 from moodgen.core.errors import MoodgenError
 from moodgen.formats.saving import replacing
 
-FORMAT = 1
+FORMAT = 2
 """Raise this with any change to how notes are recorded, measured or stored."""
 SEGMENT = 4096
 """Stored rows are a whole number of segments long, each with its own checksum."""
 MOST_BYTES = 1 << 30
 """The limit of each of the two folders, `notes` and `banks`."""
 
-_BYTES_BETWEEN_PRUNINGS = 32 << 20
-_HEADER = struct.Struct("<3Q")
+_BYTES_BETWEEN_PRUNINGS = 64 << 20
+_HEADER = struct.Struct("<2Qd?")
 
 
 def cache_folder() -> Path:
@@ -36,37 +36,51 @@ def cache_folder() -> Path:
     return platformdirs.user_cache_path("moodgen", appauthor=False)
 
 
+class Stored(NamedTuple):
+    rows: NDArray[np.int16]
+    scale: float
+    """What 1 in `rows` stands for."""
+    whole: bool
+    """The rows could not be any longer."""
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self._notes = folder / "notes"
         self._banks = folder / "banks"
 
-    def load(self, name: str, n_columns: int) -> tuple[Samples, bool] | None:
-        """Up to `n_columns` of the rows saved as `name`, and whether they are all there can be."""
+    def load(self, name: str, n_columns: int) -> Stored | None:
+        """The first `n_columns` of what was saved as `name`, or all of it if it is whole."""
         try:
             with (self._notes / name).open("rb", buffering=0) as file:
-                n_rows, width, whole = _HEADER.unpack(file.read(_HEADER.size))
+                header = file.read(_HEADER.size)
+                n_rows, width, scale, whole = _HEADER.unpack(header)
                 first = _HEADER.size + 8 * n_rows * (width // SEGMENT)
-                if os.fstat(file.fileno()).st_size != first + 4 * n_rows * width or not width:
+                size = os.fstat(file.fileno()).st_size
+                if size != first + 2 * n_rows * width or (width < n_columns and not whole):
                     return None
                 sums = np.frombuffer(file.read(first - _HEADER.size), np.uint64)
-                rows = np.empty((n_rows, min(width, n_columns)), np.float32)
+                rows = np.empty((n_rows, min(width, n_columns)), np.int16)
                 for index, row in enumerate(rows):
-                    file.seek(first + 4 * index * width)
+                    file.seek(first + 2 * index * width)
                     file.readinto(row.data)
-                found = _checksums(rows, whole)
+                found = _checksums(rows, header)
                 if np.array_equal(found, sums.reshape(n_rows, -1)[:, : found.shape[1]]):
-                    return rows, bool(whole) and width <= n_columns
+                    return Stored(rows, scale, whole and width <= n_columns)
         except (OSError, ValueError, struct.error):
             pass
         return None
 
-    def save(self, name: str, rows: Samples, *, whole: bool) -> None:
+    def save(self, name: str, stored: Stored) -> None:
+        rows = stored.rows
+        header = _HEADER.pack(*rows.shape, stored.scale, stored.whole)
         with contextlib.suppress(OSError, MoodgenError):
             self._notes.mkdir(parents=True, exist_ok=True)
-            with replacing(self._notes / name) as draft, draft.open("wb") as file:
-                file.write(_HEADER.pack(*rows.shape, whole) + _checksums(rows, whole).tobytes())
-                file.write(np.ascontiguousarray(rows).data)
+            # ext4 writes a file through to the disk when it is renamed over another.
+            (self._notes / name).unlink(missing_ok=True)
+            with replacing(self._notes / name) as draft, draft.open("r+b") as file:
+                file.write(header + _checksums(rows, header).tobytes())
+                file.write(rows.data)
             # By chance, so that many short processes prune as often as one long one.
             if int.from_bytes(os.urandom(4)) % _BYTES_BETWEEN_PRUNINGS < rows.nbytes:
                 _prune(self._notes, MOST_BYTES)
@@ -89,10 +103,9 @@ class Store:
         )
 
 
-def _checksums(rows: Samples, whole: int) -> NDArray[np.uint64]:
+def _checksums(rows: NDArray[np.int16], header: bytes) -> NDArray[np.uint64]:
     segments = rows.reshape(len(rows), -1, SEGMENT).view(np.uint64)
-    # Never zero for zeros, which is what a crash leaves in a file.
-    return np.asarray(segments.sum(axis=2) + np.uint64(1 + whole))
+    return np.asarray(segments.sum(axis=2) + np.uint64(zlib.crc32(header)))
 
 
 def _seal_s(n_bytes: int) -> int:

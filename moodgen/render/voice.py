@@ -33,7 +33,7 @@ class Voice:
         self.note = note
         self.start = start
         self._key = Key(bank, sample_rate, note.program, note.pitch, BAND_VELOCITIES[band])
-        self._gain = np.float32(preset.gains[band] * (note.velocity / LINE_VELOCITY) ** 2)
+        self._gain = preset.gains[band] * (note.velocity / LINE_VELOCITY) ** 2
         self._recording: Recording | None = None
         hat = _ORCHESTRA_OPEN_HAT if note.program == _ORCHESTRA_KIT else _OPEN_HAT
         choked = note.program >= FIRST_KIT and note.pitch == hat
@@ -64,13 +64,14 @@ class Voice:
             last = first + source.shape[1]
             self.stop = self.start + last
         out = scratch[: len(source), : last - first]
+        out[:] = source
+        gain = self._gain * recording.scale
         if self.note.swell_s > 0:
             points = np.arange(first // _SWELL_STEP, last // _SWELL_STEP + 2) * _SWELL_STEP
-            gains = self._gain * swell_gain(points / (self.note.swell_s * self._key.sample_rate))
-            swell = ramps(gains, _SWELL_STEP)[first % _SWELL_STEP :]
-            np.multiply(source, swell[: last - first], out=out)
+            gains = gain * swell_gain(points / (self.note.swell_s * self._key.sample_rate))
+            out *= ramps(gains, _SWELL_STEP)[first % _SWELL_STEP :][: last - first]
         else:
-            np.multiply(source, self._gain, out=out)
+            out *= gain
         if first < n_fade:
             out[:, : n_fade - first] *= fade_in(n_fade)[first:last]
         if last > self._held:

@@ -89,8 +89,8 @@ def test_the_disk_cache_is_bounded_and_spares_other_files(tmp_path, monkeypatch)
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes" / "shopping.txt").write_text("milk")
     for index in range(20):
-        rows = np.ones((1, store.SEGMENT), np.float32)
-        store.Store(tmp_path).save(f"moodgen-{index}", rows, whole=True)
+        rows = np.ones((1, store.SEGMENT), np.int16)
+        store.Store(tmp_path).save(f"moodgen-{index}", store.Stored(rows, 1.0, whole=True))
     assert 50_000 < sum(file.stat().st_size for file in tmp_path.glob("notes/*")) <= 100_004
     assert (tmp_path / "notes" / "shopping.txt").exists()
 

@@ -58,7 +58,7 @@ def test_the_true_peak_stays_under_minus_1_db(rate, kind):
         "spikes": 9 * (rng.random((2, n_frames)) < 0.001),
     }[kind]
     limiter = Limiter(sample_rate=rate, n_rows=2)
-    blocks = np.split(np.pad(sound, ((0, 0), (0, 3200))).astype(np.float32), 90, axis=1)
+    blocks = np.split(np.pad(sound, ((0, 0), (0, 3200))).astype(np.float32), 45, axis=1)
     out = np.concatenate([limiter.process(block).copy() for block in blocks], axis=1)
     assert -2 < 20 * np.log10(np.abs(signal.resample(out, 16 * out.shape[1], axis=1)).max()) < -1
 
@@ -111,7 +111,7 @@ def test_panning_keeps_the_power(play):
     assert left.std() == pytest.approx(centre.std(), rel=0.01)
 
 
-@pytest.mark.parametrize(("rate", "block"), [(48_000, 256), (48_000, 1024), (22_050, 960)])
+@pytest.mark.parametrize(("rate", "block"), [(48_000, 256), (48_000, 1024), (22_050, 896)])
 def test_live_play_in_short_blocks_agrees_with_a_clip(play, rate, block):
     points = [(0.0, 0, 0.1), (0.5, 18, 0.9), (1.0, 18, 0.9), (1.5, -3, 0.4), (9.0, 0, 0.4)]
     expected = play(NOTES, 4, rate=rate, block=65_536, send=0.7, points=points)

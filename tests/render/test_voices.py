@@ -31,7 +31,7 @@ def played_directly(notes, n_frames):
     library, out = fluidsynth(), np.zeros((n_frames, 2), np.float32)
     events = [(round(n.onset_s * RATE), n.pitch, n.velocity) for n in notes]
     events += [(round((n.onset_s + n.length_s) * RATE), n.pitch, 0) for n in notes]
-    with contextlib.closing(Synth({"dynamic-sample-loading": 1, "polyphony": 256})) as synth:
+    with contextlib.closing(Synth(loads_banks=True)) as synth:
         font = library.fluid_synth_sfload(synth.pointer, os.fsencode(SOUND_BANK), 0)
         library.fluid_synth_program_select(synth.pointer, 0, font, 0, notes[0].program)
         at, address = 0, out.ctypes.data
