@@ -5,6 +5,7 @@ python benchmarks/analysis_symbolic.py DATA_FOLDER
 The folder holds `vgmidi` and `midi-ordinary`; docs/model-card.md describes it.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -46,6 +47,11 @@ def best_s(work: Callable[[], object], repeats: int, clock=time.process_time) ->
         work()
         times.append(clock() - started)
     return min(times)
+
+
+def children_s() -> float:
+    """CPU seconds of the processes that have been run."""
+    return os.times().children_user + os.times().children_system
 
 
 def saved(notes: Notes, path: Path) -> Path:
@@ -93,11 +99,9 @@ def speed(clips: list[Notes], folder: Path) -> None:
 
     def cold_s(*command: object) -> float:
         words = [sys.executable, "-c", *map(str, command)]
-        return best_s(
-            lambda: subprocess.run(words, check=True, capture_output=True), 5, time.perf_counter
-        )
+        return best_s(lambda: subprocess.run(words, check=True, capture_output=True), 5, children_s)
 
-    ours = cold_s("from moodgen.cli import main; main()", "analyse", path, "--json")
+    ours = cold_s("from moodgen.cli.app import main; main()", "analyse", path, "--json")
     theirs = cold_s(COLD_MUSIC21, path)
     print(
         f"Cold `moodgen analyse --json`: {ours:.2f} s; a cold music21 script for one feature: "

@@ -177,7 +177,12 @@ def _figures(moods: FloatArray, sd: FloatArray, rated: FloatArray) -> dict[str, 
 def _report_emopia(data: Path, model: Model) -> None:
     rows, is_high, is_test = emopia(data, FEATURES)
     moods = _predicted(model, rows, np.inf)[:, :2]
-    for name, half in (("design half", ~is_test), ("test half (target .84 / .92, .62)", is_test)):
+    halves = {
+        "test half (target .84 / .92, .62)": is_test,
+        "design half": ~is_test,
+        "both halves": np.ones_like(is_test),
+    }
+    for name, half in halves.items():
         guessed, truth = moods[half], is_high[half]
         areas = np.array([auc(guessed[:, axis], truth[:, axis]) for axis in (0, 1)])
         right, centred = (((guessed > at) == truth).all(axis=1) for at in (0, guessed.mean(axis=0)))

@@ -16,8 +16,7 @@ Entry = Mapping[str, Any]
 _COLOURS = {"valence": theme.PALETTE[3], "arousal": theme.PALETTE[0]}
 _CORNERS = {"happy": (1, 1), "tense": (-1, 1), "sad": (-1, -1), "calm": (1, -1)}
 _EDGE = 1.05
-_MOST_NAMED = 16
-_LONGEST_NAME = 24
+_MOST_NAMED = 24
 
 
 def analysis_figure(entry: Entry) -> Figure:
@@ -27,7 +26,7 @@ def analysis_figure(entry: Entry) -> Figure:
     curve = {name: np.array(column, dtype=float) for name, column in entry["curve"].items()}
     plane, centre = panels["plane"], (entry["valence"], entry["arousal"])
     _draw_plane(plane)
-    theme.set_title(plane, f"{_short(entry['file'], suffix=True)}: {entry['mood']}")
+    theme.set_title(plane, f"{_short(entry['file'], 28)}: {entry['mood']}")
     size = 2 * entry["valence_sd"], 2 * entry["arousal_sd"]
     plane.add_patch(Ellipse(centre, *size, color=theme.PALETTE[4], alpha=0.15, label="±1 SD"))
     plane.plot(curve["valence"], curve["arousal"], color=theme.MUTED, lw=0.7, label="over time")
@@ -50,35 +49,27 @@ def analysis_figure(entry: Entry) -> Figure:
 
 
 def collection_figure(entries: Sequence[Entry]) -> Figure:
-    """Many pieces on the plane, named if they are few."""
-    figure = theme.new_figure(7, 7)
+    """Many pieces on the plane, numbered and named if they are few."""
+    is_few = len(entries) <= _MOST_NAMED
+    figure = theme.new_figure(10.3 if is_few else 7, 7)
     axes = figure.subplots()
     _draw_plane(axes)
     theme.set_title(axes, f"The moods of {len(entries):,} file{'s' * (len(entries) != 1)}")
-    points = np.array([(entry["valence"], entry["arousal"]) for entry in entries])
-    size = np.clip(4000 / len(points), 3, 40)
-    axes.scatter(
-        points[:, 0], points[:, 1], size, color=theme.PALETTE[4], alpha=0.75, linewidths=0, zorder=3
-    )
-    if len(entries) <= _MOST_NAMED:
-        for entry, point in zip(entries, points, strict=True):
-            axes.annotate(
-                _short(entry["file"], suffix=False),
-                point,
-                (-5 if point[0] > 0.5 else 5, 3),
-                ha="right" if point[0] > 0.5 else "left",
-                textcoords="offset points",
-                fontsize=8,
-                color=theme.INK,
-                parse_math=False,
-            )
+    valence, arousal = np.array([(entry["valence"], entry["arousal"]) for entry in entries]).T
+    size = 170 if is_few else np.clip(4000 / len(entries), 3, 40)
+    axes.scatter(valence, arousal, size, color=theme.PALETTE[4], alpha=0.8, linewidths=0, zorder=2)
+    for number, entry in enumerate(entries if is_few else [], start=1):
+        at = entry["valence"], entry["arousal"]
+        axes.text(*at, str(number), color=theme.PAPER, size=7.5, ha="center", va="center_baseline")
+        label = f"{number}  {_short(entry['file'], 36)}"
+        axes.text(_EDGE + 0.05, 1.05 - number / 12, label, size=8.5, parse_math=False)
     return figure
 
 
-def _short(file: str, *, suffix: bool) -> str:
+def _short(file: str, length: int) -> str:
     """The end of a file's name, which is where the tracks of one album differ."""
-    name = Path(file).name if suffix else Path(file).stem
-    return name if len(name) <= _LONGEST_NAME else "…" + name[1 - _LONGEST_NAME :]
+    name = Path(file).name
+    return name if len(name) <= length else "…" + name[1 - length :]
 
 
 def _draw_plane(axes: Axes) -> None:

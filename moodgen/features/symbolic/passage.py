@@ -98,7 +98,7 @@ class Passage:
         pitch = self.tones.pitch
         top = np.maximum.reduceat(pitch, self.lowest)
         doubles_tune = (pitch[self.lowest] == top - 12) & (top >= _LOWEST_TUNE)
-        return self.undoubled_pitch[self.lowest + doubles_tune]
+        return np.asarray(self.undoubled_pitch[self.lowest + doubles_tune])
 
     @cached_property
     def longest_s(self) -> FloatArray:
