@@ -8,7 +8,7 @@ import warnings
 
 import click
 
-from moodgen.cli import calibrate, generate, listing
+from moodgen.cli import analyse, calibrate, generate, listing
 from moodgen.core.errors import MoodgenError
 
 
@@ -18,6 +18,7 @@ from moodgen.core.errors import MoodgenError
     commands=[
         generate.generate,
         generate.play,
+        analyse.command,
         calibrate.calibrate,
         listing.styles,
         listing.moods,
@@ -30,19 +31,6 @@ def app(context: click.Context) -> None:
     """Music from a mood: valence runs from dark to bright, and arousal from still to lively."""
     if context.invoked_subcommand is None:
         print(context.get_help())
-
-
-@app.command("analyse", context_settings={"ignore_unknown_options": True, "help_option_names": []})
-@click.argument("arguments", nargs=-1)
-def _analyse(arguments: tuple[str, ...]) -> None:
-    """Predict the mood that listeners would hear in music."""
-    import typer
-
-    from moodgen.cli.analyse import analyse
-
-    command = typer.Typer(add_completion=False, rich_markup_mode=None)
-    command.command()(analyse)
-    sys.exit(command(list(arguments), standalone_mode=False))
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """All the parts of one bar, as written."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from moodgen.compose.accompaniment import Backing, Hand, Written, accompany, fold
@@ -22,6 +23,7 @@ from moodgen.styles.schema import Style
 _PROMINENT_STEPS = 3
 # Where two parts would strike one key of one instrument together, the earlier here keeps it.
 _PRECEDENCE = ("melody", "bass", "counter", "figure", "harmony", "drums")
+_LINES = ("melody", "counter")
 _PLAIN_ENDINGS = {"harmony": "x", "figure": "x", "bass": "R"}
 
 
@@ -49,14 +51,18 @@ def bar_backings(
     for place, span in enumerate(spans):
         if not first <= span.start < first + metre.steps:
             continue
-        sung = [
-            (note.step, note.pitch)
-            for note in setting.melody
-            if span.start - note.length < note.step < span.end
-            and (note.length >= _PROMINENT_STEPS or metre.weights[note.step % metre.steps] >= 2)
-        ]
+        sung = _prominent(setting.melody, span, metre)
         early = bar.phrase.shape in ("statement", "vamp") or bar.phrase.bars[bar.place] < 2
-        rich = enriched(style, bar.phrase, theme, span, bar.cues, melody=sung, before_cadence=early)
+        rich = enriched(
+            style,
+            bar.phrase,
+            theme,
+            span,
+            bar.cues,
+            melody=sung + _prominent(setting.counter, span, metre),
+            before=spans[place - 1].chord if place else None,
+            before_cadence=early,
+        )
         if bar.final and span is spans[-1]:
             # The last chord may be sweetened, but not left unresolved.
             sweet = len(rich) == 1 and rich[0].chord.has_third and not rich[0].chord.harsh
@@ -70,6 +76,15 @@ def bar_backings(
     return backings
 
 
+def _prominent(line: Sequence[Sung], span: Span, metre: Metre) -> list[tuple[int, int]]:
+    return [
+        (note.step, note.pitch)
+        for note in line
+        if span.start - note.length < note.step < span.end
+        and (note.length >= _PROMINENT_STEPS or metre.weights[note.step % metre.steps] >= 2)
+    ]
+
+
 def write_bar(
     brief: Brief,
     bar: Bar,
@@ -80,12 +95,12 @@ def write_bar(
 ) -> list[Written]:
     """Even a part that the user has left out is written, so that the rest do not change."""
     first = bar.place * brief.metre.steps
-    taken: dict[tuple[int, int, int], Written] = {}
+    by_key: dict[tuple[int, int], list[Written]] = {}
     for role in _PRECEDENCE:
         player = cast.players.get(role)
         if not player or not player.plays:
             continue
-        if role in ("melody", "counter"):
+        if role in _LINES:
             line = setting.melody if role == "melody" else setting.counter
             notes = list(_line(role, line, player.instrument, first, brief.metre))
             if role == "melody" and cast.doubling:
@@ -96,8 +111,24 @@ def write_bar(
             hand = hands.setdefault(role, Hand())
             notes = accompany(role, player, hits, backings, hand, register=bar.cues.register)
         for note in notes:
-            taken.setdefault((note.step, note.program, note.pitch), note)
-    return sorted(note for note in taken.values() if ROLES[note.part] not in brief.without)
+            others = by_key.setdefault((note.program, note.pitch), [])
+            if not any(_holds_key(other, note) for other in others):
+                others.append(note)
+    written = []
+    for notes in by_key.values():
+        notes.sort()
+        for note, again in pairwise(notes):
+            if again.part != note.part and (gap := again.step - note.step) < note.ring:
+                note = note._replace(length=min(note.length, gap), ring=gap)
+            written.append(note)
+        written.append(notes[-1])
+    return sorted(note for note in written if ROLES[note.part] not in brief.without)
+
+
+def _holds_key(first: Written, second: Written) -> bool:
+    """Whether a note keeps another from striking the same key of the same instrument."""
+    in_a_line = ROLES[first.part] in _LINES and first.part != second.part
+    return first.step <= second.step < first.step + (first.length if in_a_line else 1)
 
 
 def _line(

@@ -41,7 +41,7 @@ def lifted(density: float, lift: float) -> float:
 
 def counter_pitch(register: float) -> float:
     """The counter-line's centre: a tenor under the melody, or a descant over a low one."""
-    return register - 11 if register >= 66 else register + 11
+    return register - 11 if register >= 62 else register + 11
 
 
 def cast_phrase(style: Style, brief: Brief, phrase: Phrase, cues: Cues) -> Cast:

@@ -14,6 +14,8 @@ MAJOR_FROM = 2.5
 """The value of the mode cue from which the tonic's third is major."""
 
 _LADDER = tuple(MODES.values())
+# How far up each rung the first and the last function cross to the next mode.
+_CROSSINGS = ((0.3, 0.8), (0.3, 0.8), (0.5, 0.5), (0.1, 0.6), (0.6, 0.95), (1.0, 1.0))
 
 
 class Chord(NamedTuple):
@@ -39,12 +41,16 @@ class Chord(NamedTuple):
         return tuple(dict.fromkeys((*[third] * self.has_third, *seventh, *self.colours, *rest)))
 
     @property
+    def is_major(self) -> bool:
+        return (self.tones[1] - self.tones[0]) % 12 == 4
+
+    @property
     def quality(self) -> str:
         """Which of the style's lists of colours applies."""
-        root, third = self.tones[:2]
-        if (third - root) % 12 == 3:
+        if not self.is_major:
             return "minor"
-        return "dominant" if (root - self.tonic) % 12 == 7 or len(self.tones) > 3 else "major"
+        on_fifth = (self.tones[0] - self.tonic) % 12 == 7
+        return "dominant" if on_fifth or len(self.tones) > 3 else "major"
 
 
 def spell(harmony: Harmony, function: str, *, mode: float, tonic: int, dice: Dice) -> Chord:
@@ -54,8 +60,8 @@ def spell(harmony: Harmony, function: str, *, mode: float, tonic: int, dice: Dic
     at a time. The tonic's third crosses at `MAJOR_FROM`, in every chord that does not alter it.
     """
     darker = math.floor(mode)
-    crossing = 0.5 if function == "I" or darker == 2 else 0.15 + 0.7 * dice.share(function)
-    step = darker + (mode - darker >= crossing)
+    first, last = _CROSSINGS[darker]
+    step = darker + (mode - darker >= first + (last - first) * dice.share(function.rstrip("+-")))
     if spelling := harmony.functions.table.get(function):
         return _chord(spelling.numerals[step], step, tonic)
     return _chord(parse_numeral(function), step, tonic)
@@ -91,6 +97,8 @@ def coloured(chord: Chord, colour: Colour, melody: Iterable[int]) -> Chord:
         if (tone - 1) % 12 in kept or sharp_fourth or sung & {(tone + 1) % 12, (tone - 1) % 12}:
             return chord
     added += [(root + semitones) % 12 for semitones in colour.chromatic]
+    if colour.keeps_third and set(added) <= set(chord.tones):
+        return chord
     numeral, slash, bass = chord.name.partition("/")
     return chord._replace(
         name=f"{numeral}({colour.suffix}){slash}{bass}",

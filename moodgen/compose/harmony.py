@@ -1,6 +1,6 @@
 """The chords of a phrase: functions leading to its cadence, spelled in the present mode."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from moodgen.compose.brief import Brief
@@ -9,8 +9,11 @@ from moodgen.compose.dice import Dice
 from moodgen.compose.form import Phrase
 from moodgen.compose.theme import Functions, Theme, continued
 from moodgen.core.cues import Cues
+from moodgen.core.scales import MODES
+from moodgen.styles.mapping import along
 from moodgen.styles.schema import Style
 
+_DITHER = 1 / 24
 _PEDAL_FROM = (0.6, 0.85)
 
 
@@ -51,10 +54,41 @@ def phrase_chords(
         turn = n_steps - metre.steps + metre.middle_step
         changes = [*(change for change in changes if change[0] < turn), (turn, "K", phrase.turn_to)]
     ends = [*(step for step, _, _ in changes[1:]), n_steps]
-    return [
-        Span(start, end, spell(style.harmony, name, mode=mode, tonic=brief.tonic + key, dice=dice))
-        for (start, name, key), end in zip(changes, ends, strict=True)
-    ]
+
+    def spelled(place: int, sign: str = "") -> Span:
+        start, name, key = changes[place]
+        name += sign * (name + sign in style.harmony.functions.table)
+        chord = spell(style.harmony, name, mode=mode, tonic=brief.tonic + key, dice=dice)
+        return Span(start, ends[place], chord)
+
+    # The tonic stands firm where a phrase begins and ends, or the mode would not be heard.
+    firm = {0, len(changes) - 1}
+    free = [n for n, (_, name, _) in enumerate(changes) if n not in firm or name != "I"]
+    free.sort(
+        key=lambda n: theme.dice.share("shade", changes[n][0]) - 0.4 * changes[n][0] / n_steps
+    )
+    share = along(style.harmony.major_share, mode / (len(MODES) - 1))
+    # A section's two phrases round in opposite directions, which makes their mean finer.
+    share += _DITHER if phrase.bars_before else -_DITHER
+    return _shaded([spelled(n) for n in range(len(changes))], spelled, free, share * n_steps)
+
+
+def _shaded(
+    spans: list[Span], stand_in: Callable[[int, str], Span], free: list[int], major_steps: float
+) -> list[Span]:
+    """Swap chords for their stand-ins, one at a time, until major ones last about so long."""
+    excess = sum((end - start) * chord.is_major for start, end, chord in spans) - major_steps
+    sign = "-" if excess > 0 else "+"
+    for place in free:
+        old, new = spans[place], stand_in(place, sign)
+        change = (new.chord.is_major - old.chord.is_major) * (old.end - old.start)
+        beside = [spans[n].chord for n in (place - 1, place + 1) if 0 <= n < len(spans)]
+        # A chord may be drawn out, but not across a cadence.
+        stalls = new.chord in beside and (place >= len(spans) - 2 or old.chord not in beside)
+        if abs(excess + change) < abs(excess) and not stalls:
+            spans[place] = new
+            excess += change
+    return spans
 
 
 def _functions(style: Style, phrase: Phrase, theme: Theme) -> Functions:
@@ -86,11 +120,13 @@ def enriched(
     cues: Cues,
     *,
     melody: Sequence[tuple[int, int]],
+    before: Chord | None,
     before_cadence: bool,
 ) -> list[Span]:
     """A chord as the accompaniment plays it: coloured, perhaps suspended, perhaps over a pedal.
 
-    `melody` has the step and pitch of each of its prominent notes over this chord.
+    `melody` has the step and pitch of each of the lines' prominent notes over this chord. A note
+    is suspended only from the chord `before`.
     """
     chord, dice = span.chord, theme.dice.at(phrase.shape)
     low, high = _PEDAL_FROM
@@ -103,6 +139,7 @@ def enriched(
         return [span._replace(chord=coloured(chord, colour, (pitch for _, pitch in melody)))]
     middle = span.start + (span.end - span.start + 2) // 4 * 2
     suspended = coloured(chord, colour, (pitch for step, pitch in melody if step < middle))
-    if suspended == chord or span.end - span.start < 8 or middle % 4:
+    prepared = before and set(suspended.colours) <= set(before.tones)
+    if suspended == chord or not prepared or span.end - span.start < 8 or middle % 4:
         return [span._replace(chord=chord)]
     return [Span(span.start, middle, suspended), Span(middle, span.end, chord)]

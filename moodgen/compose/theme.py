@@ -27,6 +27,7 @@ EVERY_NOTE = 9.0
 
 _DRAFTS = 14
 _FINALISTS = 3
+_ROOM_BELOW_FROM = 72
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ def invent_theme(style: Style, brief: Brief, name: str, cues: Cues, *, tonic: in
     rhythm = dice.pattern(style.melody.ideas, cues, metre, "idea", unlike=unlike)
     cadence_rhythm = dice.pattern(style.melody.cadences, cues, metre, "cadence")
     assert rhythm and cadence_rhythm, "every style has rhythms in 4/4"  # noqa: PT018
-    centre = round((cues.register - tonic) * 7 / 12 - 0.4) + contrasts * dice.pick((2, 1, -2), "up")
+    height = dice.pick((2, 1, -1) if cues.register > _ROOM_BELOW_FROM else (2, 1, 3), "height")
+    centre = round((cues.register - tonic) * 7 / 12) + contrasts * height
     harmony = style.harmony
     progressions = harmony.departures if name.startswith("B") else harmony.openings
     opening = dice.choose(progressions, cues, "opening").bars

@@ -18,11 +18,12 @@ def cues_for(style: Style, mood: Mood, shift: Mood = NO_SHIFT) -> Cues:
 
 def grid_value(grid: Grid, mood: Mood) -> float:
     """Bilinear interpolation in a grid that spans the plane."""
-    column = tuple(_along(row, (mood.valence + 1) / 2) for row in grid)
-    return _along(column, (1 - mood.arousal) / 2)
+    column = tuple(along(row, (mood.valence + 1) / 2) for row in grid)
+    return along(column, (1 - mood.arousal) / 2)
 
 
-def _along(values: tuple[float, ...], share: float) -> float:
+def along(values: tuple[float, ...], share: float) -> float:
+    """Linear interpolation in values that are evenly spread from a share of 0 to one of 1."""
     place = share * (len(values) - 1)
     before = int(place)
     after = min(before + 1, len(values) - 1)

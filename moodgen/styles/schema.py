@@ -65,6 +65,7 @@ class Forms(_Table, frozen=True):
 
 
 class Harmony(_Table, frozen=True):
+    major_share: Annotated[tuple[Share, ...], Meta(min_length=1)]
     functions: Named[Spelling]
     openings: Vocabulary[Progression]
     departures: Vocabulary[Progression]
