@@ -86,7 +86,7 @@ def _chord(numeral: Numeral, step: int, tonic: int) -> Chord:
 def coloured(chord: Chord, colour: Colour, melody: Iterable[int]) -> Chord:
     """The chord with a colour, or as it was if that would grate on these melody pitches."""
     root, third, fifth = chord.tones[:3]
-    if (fifth - root) % 12 != 7 or colour.suffix == "plain":
+    if (fifth - root) % 12 != 7 or chord.bass == fifth or colour.suffix == "plain":
         return chord
     classes = [(chord.tonic + semitones) % 12 for semitones in chord.scale]
     added = [classes[(classes.index(root) + steps) % 7] for steps in colour.diatonic]

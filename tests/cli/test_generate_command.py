@@ -1,0 +1,145 @@
+"""The real command, in a process of its own."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import soundfile
+
+import moodgen
+
+COMMAND = [sys.executable, "-m", "moodgen"]
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(line, command=COMMAND):
+        environment = os.environ | {"CI": "true"}
+        return subprocess.run(
+            [*command, *line.split()], cwd=tmp_path, env=environment, capture_output=True, text=True
+        )
+
+    return run
+
+
+def test_the_command_and_python_make_the_same_piece(run, tmp_path):
+    done = run(
+        "generate --at 0=calm --at 4=-0.5,0.8 --seconds 6 --style orchestral --seed 3 --key D"
+        " --metre 3/4 --set mode=minor --set register=70 --instrument melody=oboe"
+        " --without drums,counter --lufs -20 --sample-rate 22050 --stems -o a.wav a.mid --json"
+    )
+    piece = moodgen.generate(
+        path=[(0, "calm"), (4, (-0.5, 0.8))],
+        seconds=6,
+        style="orchestral",
+        seed=3,
+        key="D",
+        metre="3/4",
+        cues={"mode": "minor", "register": 70},
+        instruments={"melody": "oboe"},
+        without=["drums", "counter"],
+    )
+    assert done.stderr == ""
+    described = json.loads(done.stdout)
+    assert set(described.pop("files")) == {path.name for path in tmp_path.iterdir()}
+    assert described == piece.to_dict()
+    assert (tmp_path / "a.mid").read_bytes() == piece.midi_bytes()
+    assert soundfile.info(tmp_path / "a.melody.wav").frames == 6 * 22_050
+
+
+def test_a_path_comes_from_a_table(run, tmp_path):
+    (tmp_path / "scene.csv").write_text("Seconds;Mood\n0;calm\n\n0:10;Tense\n")
+    run("generate --path scene.csv --seed 1 -o a.mid")
+    piece = moodgen.generate(path=[(0, "calm"), (10, "tense")], seed=1)
+    assert (tmp_path / "a.mid").read_bytes() == piece.midi_bytes()
+
+
+def test_with_no_file_named_it_picks_a_name_that_is_free(run):
+    names = [run("generate --mood sad --seconds 2 --seed 7").stdout.split()[-1] for _ in range(2)]
+    assert names == ["sad-piano-7.wav", "sad-piano-7-2.wav"]
+
+
+@pytest.mark.parametrize(
+    ("command", "member"), [("styles", "piano"), ("moods", "eerie"), ("instruments", "flute")]
+)
+def test_lists(run, command, member):
+    assert member in run(command).stdout
+    assert member in [
+        json.loads(line)["name"] for line in run(f"{command} --json").stdout.splitlines()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ("--valence 2", "valence is 2"),
+        ("--valence nan", "valence is nan"),
+        ("--valence high", "'high'"),
+        ("--at calm", "SECONDS=MOOD"),
+        ("--at soon=calm", "'soon'"),
+        ("--stile piano", "--style"),
+        ("--instrument melody=sitar", "has no sitar"),
+        ("--soundfont kept.wav", "kept.wav"),
+        ("-o song.aiff", ".aiff"),
+        ("-o song.opus --sample-rate 44100", "48000"),
+        ("-o missing/song.wav", "missing"),
+        ("-o score.musicxml", "at most 3600 s"),
+    ],
+)
+def test_a_mistake_is_one_line_before_any_work(run, tmp_path, options, named):
+    (tmp_path / "kept.wav").write_text("old")
+    done = run(f"generate --seconds 86400 -o kept.wav {options}")
+    assert done.returncode != 0
+    assert (done.stdout, done.stderr.count("\n")) == ("", 1)
+    assert named in done.stderr
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept.wav", "old")]
+
+
+def test_without_fluidsynth_midi_works_and_audio_says_how_to_install_it(run, tmp_path):
+    program = (
+        "import ctypes, ctypes.util, moodgen.cli.app as app\n"
+        "load = ctypes.CDLL.__init__\n"
+        "def absent(self, name, *a, **k): load(self, str(name).replace('fluid', 'no'), *a, **k)\n"
+        "ctypes.CDLL.__init__, ctypes.util.find_library = absent, lambda name: None\n"
+        "app.main()"
+    )
+    bare = [sys.executable, "-c", program]
+    assert run("generate --seconds 5 -o a.mid", bare).returncode == 0
+    done = run("generate --seconds 5 -o a.wav", bare)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "apt install" in done.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["a.mid"]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_save_leaves_the_old_file(tmp_path, stop):
+    (tmp_path / "kept.ogg").write_text("old")
+    process = subprocess.Popen(
+        [*COMMAND, "generate", "--seconds", "900", "-o", "kept.ogg"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+
+    def writing():
+        try:
+            return any(path.stat().st_size > 10_000 for path in tmp_path.iterdir())
+        except FileNotFoundError:
+            return False
+
+    while process.poll() is None and not writing():
+        time.sleep(0.02)
+    process.send_signal(stop)
+    assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode == 128 + stop
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept.ogg", "old")]
+
+
+def test_help_loads_no_heavy_library(run):
+    done = run("--help", [sys.executable, "-X", "importtime", "-m", "moodgen"])
+    assert "generate" in done.stdout
+    assert "numpy" not in done.stderr

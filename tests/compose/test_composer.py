@@ -1,0 +1,116 @@
+"""The composer as live play uses it: pulled a beat at a time, steered, saved and resumed."""
+
+import math
+
+import numpy as np
+import pytest
+
+import moodgen
+from moodgen.compose.brief import Brief
+from moodgen.compose.composer import Composer
+from moodgen.compose.state import State, state_from_json, state_to_json
+from moodgen.core.mood import Mood
+from moodgen.engine.level import master_gain_db
+from moodgen.render.bank import checked_bank
+from moodgen.render.renderer import Renderer
+from moodgen.styles.load import load_style, style_names
+from moodgen.styles.mapping import cues_for
+
+CALM, TENSE = Mood(0.7, -0.7), Mood(-0.8, 0.8)
+
+
+def endless(style_name, seed=3):
+    return Composer(
+        load_style(style_name), State(brief=Brief(seed=seed, tonic=2, metre_name="4/4"))
+    )
+
+
+def pull(composer, moods):
+    return [composer.next_beat(cues_for(composer.style, mood)) for mood in moods]
+
+
+def wandering(n_beats):
+    """Glides, with a jump every 23 beats."""
+    phases = (beat / 40 + 2.5 * (beat // 23) for beat in range(n_beats))
+    return [Mood(0.9 * math.sin(phase), 0.9 * math.cos(1.7 * phase)) for phase in phases]
+
+
+@pytest.mark.parametrize("style", ["piano", "orchestral"])
+def test_a_new_mood_changes_tempo_and_notes_in_a_beat_and_harmony_by_the_next_bar(style):
+    steady = pull(endless(style), [CALM] * 32)
+    steered = pull(endless(style), [CALM] * 21 + [TENSE] * 11)
+
+    assert steered[:21] == steady[:21]
+    before, after = steady[21].played, steered[21].played
+    assert after.end_s - after.start_s < 0.7 * (before.end_s - before.start_s)
+    assert [n.pitch for n in after.started] != [n.pitch for n in before.started]
+    assert steered[24].chords[0].scale_fifths != steady[24].chords[0].scale_fifths
+    assert (steady[24].key.minor, steered[24].key.minor) == (False, True)
+    assert steered[24].key.tonic_fifths == steady[24].key.tonic_fifths
+
+
+@pytest.mark.parametrize("style", style_names())
+def test_nothing_is_committed_beyond_the_beat_and_every_note_ends(style):
+    beats = [beat.played for beat in pull(endless(style), wandering(400))]
+    for beat in beats:
+        times = [note.onset_s for note in beat.started] + [at_s for _, at_s in beat.ended]
+        assert all(beat.start_s - 1e-9 <= at_s <= beat.end_s + 1e-9 for at_s in times)
+    ended = [number for beat in beats for number, _ in beat.ended]
+    assert len(ended) == len(set(ended))
+    assert set(ended) >= set(range(sum(len(beat.started) for beat in beats[:-12])))
+
+
+@pytest.mark.parametrize("style", style_names())
+def test_a_saved_state_is_small_and_resumes_exactly(style):
+    moods = wandering(330)
+    whole = pull(endless(style), moods)
+    composer, resumed = endless(style), []
+    for start in range(0, len(moods), 11):
+        saved = state_to_json(composer.state)
+        assert len(saved) < 16_000
+        composer = Composer(composer.style, state_from_json(saved))
+        resumed += pull(composer, moods[start : start + 11])
+    assert resumed == whole
+
+
+@pytest.mark.parametrize("text", ["", "{}", '{"brief": 3}', "[1, 2"])
+def test_a_damaged_state_is_refused(text):
+    with pytest.raises(moodgen.MoodgenError, match="not a saved composer state"):
+        state_from_json(text)
+
+
+def test_a_state_from_a_later_release_is_refused():
+    saved = state_to_json(endless("piano").state).replace('"format":1', '"format":2')
+    with pytest.raises(moodgen.MoodgenError, match="format 2"):
+        state_from_json(saved)
+
+
+def play_live(mood_at, *, block_frames, seconds, rate=22_050):
+    composer = endless("orchestral")
+    style = composer.style
+    renderer = Renderer(style.mix, sample_rate=rate, bank=checked_bank(), block_frames=block_frames)
+    voices, blocks, composed_s = [], [], 0.0
+    while len(blocks) * block_frames < seconds * rate:
+        while composed_s < renderer.horizon_s:
+            cues = cues_for(style, mood_at(composed_s))
+            played = composer.next_beat(cues).played
+            voices += map(renderer.add, played.started)
+            for number, end_s in played.ended:
+                renderer.release(voices[number], end_s)
+            composed_s = played.end_s
+            renderer.steer(composed_s, master_gain_db(style, cues), cues.brightness)
+        blocks.append(renderer.read())
+    return np.concatenate(blocks)[: round(seconds * rate)]
+
+
+def test_the_renderer_follows_small_pulls_as_it_does_long_ones():
+    def jumping(at_s):
+        return CALM if at_s < 4 else TENSE
+
+    live = play_live(jumping, block_frames=512, seconds=8)
+    assert np.abs(live - play_live(jumping, block_frames=65_536, seconds=8)).max() < 1e-3
+
+    unsteered = play_live(lambda at_s: CALM, block_frames=512, seconds=8)
+    early, late = slice(0, 3 * 22_050), slice(6 * 22_050, None)
+    assert np.array_equal(live[early], unsteered[early])
+    assert live[late].std() > 1.3 * unsteered[late].std()

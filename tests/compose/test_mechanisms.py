@@ -1,0 +1,73 @@
+"""The small mechanisms, on cases whose answers are known."""
+
+from itertools import pairwise
+
+import pytest
+from music21 import key, roman
+
+from moodgen.compose.chords import coloured, spell
+from moodgen.compose.dice import Dice
+from moodgen.compose.line import Ground, Slot, Taste, fit_line
+from moodgen.compose.voicing import close_voicing, guitar_shape, ladder
+from moodgen.core.metre import METRES
+from moodgen.styles.load import load_style
+from moodgen.styles.numerals import COLOURS
+
+
+def chord(name, mode=4, tonic=0):
+    return spell(load_style("piano").harmony, name, mode=mode, tonic=tonic, dice=Dice(1))
+
+
+@pytest.mark.parametrize("numeral", ["bII", "bVI", "bVII", "iv", "II", "V7", "iiø7", "viio", "III"])
+def test_numerals_agree_with_music21(numeral):
+    reference = roman.RomanNumeral(numeral, key.Key("D"))
+    assert list(chord(numeral, tonic=2).tones) == [p.pitchClass for p in reference.pitches]
+
+
+def test_each_mode_has_its_own_cadence():
+    assert [chord("K", mode).name for mode in range(5)] == ["bII", "V", "IV", "bVII", "V"]
+
+
+def test_the_scale_follows_the_chord():
+    assert chord("K", mode=1).scale == (0, 2, 3, 5, 7, 8, 11)
+
+
+def test_a_colour_gives_way_to_the_melody():
+    assert coloured(chord("I"), COLOURS["7"], [76]).colours == (11,)
+    assert coloured(chord("I"), COLOURS["7"], [72]).colours == ()
+
+
+def test_inner_voices_keep_common_tones_and_stay_under_the_melody():
+    after = close_voicing(chord("IV"), voices=3, centre=62, before=(60, 64, 67), melody=(77,))
+    assert after in [(60, 65, 69), (57, 60, 65)]
+    assert close_voicing(chord("IV"), voices=3, centre=62, before=(), melody=(65,))[-1] < 65
+
+
+@pytest.mark.parametrize("bass", range(33, 48))
+def test_an_arpeggio_has_no_close_interval_in_the_bass(bass):
+    rungs = sorted(set(ladder(chord("I", tonic=bass % 12), bass, 72)))
+    assert all(high - low >= 5 for low, high in pairwise(rungs) if low < 48)
+
+
+@pytest.mark.parametrize(
+    ("tonic", "mode", "strings"),
+    [(4, 1, {40, 47, 52, 55, 59, 64}), (0, 4, {48, 52, 55, 60, 64}), (2, 4, {50, 57, 62, 66})],
+    ids=["E minor", "C major", "D major"],
+)
+def test_guitar_shapes_are_the_open_chords(tonic, mode, strings):
+    assert set(guitar_shape(chord("I", mode, tonic))) == strings
+
+
+def test_a_line_passes_by_step_between_chord_tones_and_lands_home():
+    slots = [Slot(2 * n, 2, 39 - n, 0.3) for n in range(4)] + [Slot(8, 8, 35, 1, arrival="home")]
+    grounds = [Ground(chord("I"), chord("I"), 0)] * 5
+    line, _ = fit_line(slots, grounds, centre=37, metre=METRES["4/4"], taste=Taste(0.5))
+    assert line == [39, 38, 37, 36, 35]
+
+
+def test_a_long_note_leaves_its_wish_to_join_the_chord():
+    ground = Ground(chord("I"), chord("I"), 0)
+    (degree,), _ = fit_line(
+        [Slot(0, 16, 38, 1.0)], [ground], centre=37, metre=METRES["4/4"], taste=Taste(0.5)
+    )
+    assert degree == 37

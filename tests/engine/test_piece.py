@@ -1,0 +1,101 @@
+"""A piece as sound and as files."""
+
+import base64
+import contextlib
+import io
+import re
+
+import numpy as np
+import pyloudnorm
+import pytest
+import soundfile
+import soxr
+
+import moodgen
+from moodgen.engine import speakers
+from moodgen.styles.load import style_names
+
+RATE = 32_000
+
+
+def lufs(audio):
+    return pyloudnorm.Meter(RATE).integrated_loudness(audio)
+
+
+@pytest.fixture(scope="module")
+def piece():
+    return moodgen.generate(mood="heroic", style="orchestral", seconds=6.5, seed=2)
+
+
+@pytest.mark.parametrize("valence", [-0.9, 0.9])
+def test_default_loudness_rises_with_arousal_and_styles_agree(valence):
+    levels = []
+    for style in style_names():
+        pieces = [moodgen.generate(valence, a, style=style, seconds=15, seed=1) for a in (-1, 0, 1)]
+        sounds = [piece.audio(RATE) for piece in pieces]
+        levels.append([lufs(audio) for audio in sounds])
+        assert np.abs(soxr.resample(sounds[-1], RATE, 4 * RATE)).max() < 10 ** (-1 / 20)
+    assert -28 <= np.min(levels) < np.max(levels) <= -14
+    assert np.diff(levels).min() > 1.5
+    assert np.ptp(levels, axis=0).max() <= 3
+
+
+@pytest.mark.parametrize("target", [-30, -14])
+def test_lufs_is_hit(target):
+    audio = moodgen.generate(mood="sad", seconds=12, seed=1, lufs=target).audio(RATE)
+    assert lufs(audio) == pytest.approx(target, abs=0.5)
+
+
+def test_blocks_and_stems_add_up_to_the_audio(piece):
+    audio = piece.audio(RATE)
+    assert (audio.dtype, audio.shape) == (np.float32, (208_000, 2))
+    assert np.array_equal(np.concatenate(list(piece.blocks(RATE))), audio)
+    assert np.abs(sum(piece.stems(RATE).values()) - audio).max() < 1e-4
+
+
+def test_every_format_is_saved_by_its_suffix(piece, tmp_path):
+    suffixes = ["wav", "FLAC", "ogg", "opus", "mp3", "mid", "musicxml", "png"]
+    paths = [tmp_path / f"mön démo.{suffix}" for suffix in suffixes]
+    assert set(piece.save(*paths)) == set(paths) == set(tmp_path.iterdir())
+    assert [soundfile.info(path).duration for path in paths[:5]] == [6.5] * 5
+    assert paths[5].read_bytes() == piece.midi_bytes()
+    assert b"<score-partwise" in paths[6].read_bytes()
+    assert paths[7].read_bytes().startswith(b"\x89PNG")
+
+
+def test_stem_files_sum_to_the_mix(piece, tmp_path):
+    mix, *stems = piece.save(tmp_path / "song.wav", stems=True)
+    assert tmp_path / "song.melody.wav" in stems
+    total = sum(soundfile.read(path)[0] for path in stems)
+    assert np.abs(total - soundfile.read(mix)[0]).max() < 2e-4
+
+
+def test_one_bad_path_stops_the_save_before_anything_is_written(piece, tmp_path):
+    kept = tmp_path / "kept.wav"
+    kept.write_text("old")
+    for bad in ("song.wave", "song", "missing/song.wav"):
+        with pytest.raises(moodgen.MoodgenError, match="cannot write"):
+            piece.save(kept, tmp_path / bad)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept.wav", "old")]
+
+
+def test_other_libraries_get_the_same_notes(piece):
+    n_notes = len(piece.notes)
+    assert sum(len(each.notes) for each in piece.to_pretty_midi().instruments) == n_notes
+    assert sum(m.type == "note_on" and m.velocity > 0 for m in piece.to_mido()) == n_notes
+    assert len(piece.to_music21().parts[0].getElementsByClass("Measure")) == len(piece.bars)
+
+
+def test_a_notebook_gets_a_player(piece):
+    encoded = re.search(r'<audio .*base64,(.*)"', piece._repr_html_())[1]
+    assert soundfile.info(io.BytesIO(base64.b64decode(encoded))).duration == 6.5
+
+
+def test_play_sends_the_whole_piece_to_the_device(piece, monkeypatch):
+    class Device(list):
+        write = list.append
+
+    device = Device()
+    monkeypatch.setattr(speakers, "_speakers", lambda rate: contextlib.nullcontext(device))
+    piece.play(RATE)
+    assert np.array_equal(np.concatenate(device), piece.audio(RATE))
