@@ -16,18 +16,18 @@ from moodgen.render.bank import checked_bank
 from moodgen.render.curves import STEP, db_to_gain, fade_in
 from moodgen.render.limiter import CEILING_DB, OVERSHOOT_DB
 from moodgen.render.loudness import LoudnessMeter
-from moodgen.render.presets import LONGEST_RING_S
+from moodgen.render.presets import LONGEST_RING_S, measured_preset
 from moodgen.render.renderer import Renderer
 
 SAMPLE_RATES = (8_000, 192_000)
 LUFS_RANGE = (-50.0, -6.0)
 
-_BLOCK_FRAMES = 65_536
+_BLOCK_FRAMES = 131_072
 _FADE_S, _FADE_SHARE = 0.6, 0.15
 _JOIN_S = 0.02
 _SETTLING_S = 0.5
 """The time that the limiter is given to settle before a loop begins."""
-_CLOSE_LU, _PROMISED_LU = 0.15, 0.4
+_CLOSE_LU, _PROMISED_LU = 0.1, 0.2
 _MOST_PASSES = 8
 _MOST_LIMITING_DB = 24.0
 
@@ -45,12 +45,15 @@ class Sound:
     ) -> None:
         self.sample_rate = checked_integer("sample_rate", sample_rate, *SAMPLE_RATES)
         self._lufs = None if lufs is None else checked_number("lufs", lufs, *LUFS_RANGE)
-        self._bank = checked_bank(soundfont, np.flatnonzero(np.bincount(score.notes.program)))
+        programs = np.flatnonzero(np.bincount(score.notes.program)).tolist()
+        self._bank = checked_bank(soundfont, programs)
+        for program in programs:
+            measured_preset(self._bank, program)
         self._score = score
         self.n_frames = round(score.seconds * self.sample_rate)
         self.roles = tuple(ROLES[part] for part in np.flatnonzero(np.bincount(score.notes.part)))
         """The roles that have notes."""
-        self._trim_db = 0.0 if lufs is None else None
+        self._trim_db: float | None = None
 
     def blocks(self, progress: Progress | None = None) -> Iterator[Samples]:
         """The mix, in blocks of (frames, 2) that total `n_frames`."""
@@ -76,13 +79,14 @@ class Sound:
                 if progress:
                     progress(done)
 
-        if self._trim_db is None:
-            self._trim_db = self._find_trim(lambda trim_db: render(trim_db, 0.4))
-        yield from render(self._trim_db, 1.0, stems)
+        if self._lufs is not None and self._trim_db is None:
+            self._trim_db = self._find_trim(self._lufs, lambda trim_db: render(trim_db, 0.4))
+        yield from render(self._trim_db or 0.0, 1.0, stems)
 
-    def _find_trim(self, render: Callable[[float], Iterator[list[Samples]]]) -> float:
-        """The gain that reaches `lufs`, by the secant method where the limiter takes some back."""
-        assert self._lufs is not None
+    def _find_trim(
+        self, target: float, render: Callable[[float], Iterator[list[Samples]]]
+    ) -> float:
+        """The gain that reaches `target`, by the secant method where the limiter works."""
         trim_db, slope, most_db = 0.0, 1.0, math.inf
         tried: list[tuple[float, float]] = []
         for _ in range(_MOST_PASSES):
@@ -90,10 +94,14 @@ class Sound:
             for (block,) in render(trim_db):
                 meter.add(block)
                 peak = max(peak, block.max(), -block.min())
+            # Meters differ over whether a last, partly filled window counts, which in a very
+            # short clip is worth 0.6 LU. This aims between the two readings.
             lufs = meter.lufs
+            meter.add(np.zeros((self.sample_rate // 20, 2), np.float32))
+            lufs = (lufs + meter.lufs) / 2
             if lufs == -math.inf:
-                raise MoodgenError(f"lufs is {self._lufs:g}, but this piece is silent; omit it")
-            short_db = self._lufs - lufs
+                raise MoodgenError(f"lufs is {target:g}, but this piece is silent; omit it")
+            short_db = target - lufs
             unlimited = peak * db_to_gain(max(short_db, 0)) < db_to_gain(CEILING_DB - OVERSHOOT_DB)
             if unlimited and lufs > LUFS_RANGE[0]:
                 return trim_db + short_db
@@ -104,12 +112,13 @@ class Sound:
             else:
                 most_db = CEILING_DB - 20 * math.log10(peak) + _MOST_LIMITING_DB
             tried.append((trim_db, lufs))
-            if trim_db == (trim_db := min(trim_db + short_db / slope, most_db)):
+            if trim_db == most_db and short_db > 0:
                 break
-        trim_db, lufs = min(tried, key=lambda each: abs(each[1] - (self._lufs or 0)))
-        if abs(lufs - self._lufs) > _PROMISED_LU:
+            trim_db = min(trim_db + short_db / slope, most_db)
+        trim_db, lufs = min(tried, key=lambda each: abs(each[1] - target))
+        if abs(lufs - target) > _PROMISED_LU:
             raise MoodgenError(
-                f"lufs is {self._lufs:g}, but this piece reaches only {lufs:.1f} with its peaks "
+                f"lufs is {target:g}, but this piece reaches only {lufs:.1f} with its peaks "
                 f"under -1 dBTP; choose {math.floor(lufs)} or lower"
             )
         return trim_db

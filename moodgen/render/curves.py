@@ -11,8 +11,6 @@ STEP = 128
 QUICK_TAPS = 8
 """numpy correlates up to 11 taps quickly, and without BLAS."""
 
-_KAISER_BETA = 5.0
-
 
 def db_to_gain(db: float) -> float:
     return float(10 ** (db / 20))
@@ -33,10 +31,10 @@ def fade_in(n_frames: int) -> Samples:
 
 
 @lru_cache(maxsize=32)
-def interpolator(n_phases: int, n_taps: int) -> Samples:
+def interpolator(n_phases: int, n_taps: int, kaiser_beta: float) -> Samples:
     """Windowed sincs, (phases, taps). Row p finds what lies p ÷ phases after tap taps ÷ 2 − 1."""
     distance = np.arange(n_taps) - (n_taps // 2 - 1) - np.arange(n_phases)[:, None] / n_phases
-    taps = np.sinc(distance) * np.i0(_KAISER_BETA * np.sqrt(1 - (2 * distance / n_taps) ** 2))
+    taps = np.sinc(distance) * np.i0(kaiser_beta * np.sqrt(1 - (2 * distance / n_taps) ** 2))
     return np.asarray(taps / taps.sum(axis=1, keepdims=True), np.float32)
 
 

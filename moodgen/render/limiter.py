@@ -14,7 +14,7 @@ OVERSHOOT_DB = 4.0
 RECOVERY_DB_PER_S = 30.0
 
 _ATTACK_S = 0.005
-_PHASES, _TAPS = 4, 24
+_PHASES, _TAPS, _KAISER_BETA = 4, 24, 5.0
 _CEILING = db_to_gain(CEILING_DB)
 _NEAR = db_to_gain(CEILING_DB - OVERSHOOT_DB)
 
@@ -75,7 +75,7 @@ def _true_peaks(spans: Samples) -> Samples:
     """Of steps, each given with half the interpolator's length on either side."""
     flat = np.append(spans, np.zeros(_TAPS + QUICK_TAPS, np.float32))
     highest = np.abs(flat[_TAPS // 2 - 1 :][: spans.size])
-    for taps in interpolator(_PHASES, _TAPS)[1:]:
+    for taps in interpolator(_PHASES, _TAPS, _KAISER_BETA)[1:]:
         between = sum(
             np.correlate(flat[at:], taps[at : at + QUICK_TAPS])[: spans.size]
             for at in range(0, _TAPS, QUICK_TAPS)

@@ -12,7 +12,8 @@ from moodgen.core.notes import FIRST_KIT
 from moodgen.render.bank import Bank
 from moodgen.render.curves import db_to_gain, fade_in
 from moodgen.render.loudness import LoudnessMeter
-from moodgen.render.store import SEGMENT, Stored
+from moodgen.render.soundfont import unusable
+from moodgen.render.store import SEGMENT, Stored, whole_segments
 
 LINE_LUFS = -23.0
 """The loudness of a mid-register line at `LINE_VELOCITY`, on any preset."""
@@ -20,8 +21,11 @@ LINE_VELOCITY = 80
 BAND_VELOCITIES = (16, 32, 48, 64, 80, 96, 112, 127)
 """Notes are recorded at these velocities, and scaled to those between."""
 LONGEST_RING_S = 8.0
+OPENING_S = 1.0
+"""A note is judged by this much of it, and never recorded for less."""
 
 _RATE = 44_100
+_SILENT_LUFS = -60.0
 _OCTAVES = 11
 _LINE = (-7, 0, 4, -3, 2, 7, -5, 5)
 """Semitones from the middle of the instrument's range."""
@@ -35,6 +39,7 @@ _SHORTEST_RING_S = 0.03
 _SPEAKING_S = 0.04
 """How long a slow preset may take to reach half its level."""
 _SLUR_S = 0.012
+_EVENED_SHARE, _MOST_EVENING = 0.75, 2.0
 
 
 class Release(NamedTuple):
@@ -44,9 +49,16 @@ class Release(NamedTuple):
     """How long it can then be heard."""
 
 
+class Band(NamedTuple):
+    gain: float
+    """What brings a line of its notes to `LINE_LUFS`."""
+    strength: float
+    """Of its typical note (see `evening`); 0 in a kit, whose drums keep their balance."""
+
+
 class Preset(NamedTuple):
-    gains: list[float]
-    """What brings each velocity band's notes to `LINE_LUFS`."""
+    bands: list[Band]
+    """By velocity."""
     releases: list[Release]
     """By octave."""
     sustains: bool
@@ -61,21 +73,36 @@ class Entry(NamedTuple):
 
 @lru_cache(maxsize=512)
 def measured_preset(bank: Bank, program: int) -> Preset:
-    name = f"{bank.name}-{program}.preset"
+    name, n_bands = f"{bank.name}-{program}.preset", len(BAND_VELOCITIES)
     instrument = _instrument(program)
     if not (stored := bank.store.load(name, SEGMENT)):
         releases = _releases(bank, instrument)
-        gains = [_line_gain(bank, instrument, velocity, releases) for velocity in BAND_VELOCITIES]
+        bands = [_band(bank, instrument, velocity, releases) for velocity in BAND_VELOCITIES]
         stored = Stored(np.zeros((1, SEGMENT), np.int16), 1.0, whole=True)
-        stored.rows.view(np.float64)[0, : len(gains) + 2 * _OCTAVES] = [*gains, *np.ravel(releases)]
+        stored.rows.view(np.float64).reshape(-1, 2)[: n_bands + _OCTAVES] = [*bands, *releases]
         bank.store.save(name, stored)
-    band_gains, rest = np.split(stored.rows.view(np.float64)[0], [len(BAND_VELOCITIES)])
-    pairs = rest.reshape(-1, 2)[:_OCTAVES].tolist()
-    return Preset(band_gains.tolist(), [Release(*pair) for pair in pairs], instrument.sustains)
+    pairs = stored.rows.view(np.float64).reshape(-1, 2)[: n_bands + _OCTAVES].tolist()
+    return Preset(
+        [Band(*pair) for pair in pairs[:n_bands]],
+        [Release(*pair) for pair in pairs[n_bands:]],
+        instrument.sustains,
+    )
+
+
+def evening(opening: Samples, typical_strength: float, sample_rate: int) -> float:
+    """The gain that takes a note most of the way to the strength of its neighbours.
+
+    Sampled instruments are uneven: the shipped piano falls 9 dB from C5 to G♯5, which would
+    outweigh any phrasing.
+    """
+    if not typical_strength:
+        return 1.0
+    gain = (typical_strength / _strength(opening, sample_rate)) ** _EVENED_SHARE
+    return min(max(gain, 1 / _MOST_EVENING), _MOST_EVENING)
 
 
 def entries(opening: Samples | NDArray[np.int16], sample_rate: int) -> tuple[Entry, Entry]:
-    """The entries of a sustaining note, detached and slurred, from about its first second."""
+    """The entries of a sustaining note, detached and slurred."""
     hop = sample_rate // 200
     power = _hop_powers(opening, hop)
     # Four hops span a cycle of the lowest notes.
@@ -104,6 +131,14 @@ def _instrument(program: int) -> Instrument:
 def _hop_powers(sound: Samples | NDArray[np.int16], hop: int) -> FloatArray:
     hops = sound[:, : sound.shape[1] // hop * hop].astype(np.float32).reshape(len(sound), -1, hop)
     return np.asarray(np.einsum("chf,chf->h", hops, hops), np.float64)
+
+
+def _strength(opening: Samples, sample_rate: int) -> float:
+    """The RMS of the strongest 200 ms."""
+    hop, n_hops = sample_rate // 20, 4
+    totals = np.cumsum(np.pad(_hop_powers(opening, hop), n_hops))
+    most = (totals[n_hops:] - totals[:-n_hops]).max()
+    return float(np.sqrt(most / (n_hops * hop * len(opening)))) + 1e-9
 
 
 def _releases(bank: Bank, instrument: Instrument) -> list[Release]:
@@ -143,26 +178,34 @@ def _release(bank: Bank, program: int, pitch: int) -> Release:
     return Release(db_per_s, min(ring_s, _DAMPED_DB / db_per_s))
 
 
-def _line_gain(bank: Bank, instrument: Instrument, velocity: int, releases: list[Release]) -> float:
+def _band(bank: Bank, instrument: Instrument, velocity: int, releases: list[Release]) -> Band:
     """Play a line, or on a kit a beat, as the mixer would, and meter it."""
     kit = instrument.manner == "kit"
     middle = (instrument.low + instrument.high) // 2
     chords = _BEAT if kit else [(middle + interval,) for interval in _LINE]
     step = round(_LINE_STEP_S * _RATE / (2 if kit else 1))
-    n_frames = 12 * SEGMENT
-    line = np.zeros((2, len(chords) * step + 2 * n_frames), np.float32)
+    n_frames = whole_segments(OPENING_S * _RATE)
+    sounds = {
+        pitch: bank.record(
+            instrument.program, pitch, velocity, sample_rate=_RATE, n_frames=n_frames
+        )
+        for pitch in set().union(*chords)
+    }
+    strengths = sorted(_strength(sound, _RATE) for sound in sounds.values())
+    strength = 0.0 if kit else strengths[len(strengths) // 2]
+    line = np.zeros((2, len(chords) * step + n_frames), np.float32)
     for index, chord in enumerate(chords):
         for pitch in chord:
-            sound = bank.record(
-                instrument.program, pitch, velocity, sample_rate=_RATE, n_frames=n_frames
-            )
+            sound = sounds[pitch] * evening(sounds[pitch], strength, _RATE)
             if instrument.sustains:
                 sound = sound[:, entries(sound, _RATE)[0].skip_frames :]
             curve = release_curve(releases[pitch // 12], _RATE)
-            shape = np.concatenate([np.ones(step, np.float32), curve])[: sound.shape[1]]
+            shape = np.concatenate([np.ones(step, np.float32), curve[:n_frames]])[: sound.shape[1]]
             line[:, index * step :][:, : len(shape)] += sound[:, : len(shape)] * shape
     # Soft notes would otherwise fall under the meter's gate.
     scale = 1 / max(float(np.abs(line).max()), 1e-6)
     meter = LoudnessMeter(_RATE)
     meter.add(line[:, : len(chords) * step].T * scale)
-    return scale * db_to_gain(LINE_LUFS - meter.lufs) if meter.lufs > -60 else 0.0
+    if meter.lufs < _SILENT_LUFS:
+        raise unusable(bank.path, f"its program {instrument.program} is silent in mid-range")
+    return Band(scale * db_to_gain(LINE_LUFS - meter.lufs), strength)

@@ -4,7 +4,6 @@ A longer recording of a note begins with exactly the samples of a shorter one. S
 difference to the music whether a note comes from memory, from disk or from the synthesiser.
 """
 
-import math
 import threading
 from collections import OrderedDict
 from typing import NamedTuple
@@ -14,12 +13,18 @@ from numpy.typing import NDArray
 
 from moodgen.core.arrays import Samples
 from moodgen.render.bank import Bank
-from moodgen.render.presets import Entry, entries, measured_preset
-from moodgen.render.store import SEGMENT, Stored
+from moodgen.render.presets import (
+    BAND_VELOCITIES,
+    OPENING_S,
+    Entry,
+    entries,
+    evening,
+    measured_preset,
+)
+from moodgen.render.store import Stored, whole_segments
 
-MOST_BYTES = 224 << 20
+MOST_BYTES = 192 << 20
 
-_OPENING_S = 1.0
 _GROWTH = 1.5
 """Each length that is recorded is this much more than the one before."""
 _FULL_SCALE = 32_767
@@ -36,14 +41,15 @@ class Key(NamedTuple):
     sample_rate: int
     program: int
     pitch: int
-    velocity: int
+    band: int
+    """An index into `BAND_VELOCITIES`."""
 
 
 class Recording(NamedTuple):
     samples: NDArray[np.int16]
     """(channels, frames); one channel stands for the same sound on both sides."""
     scale: float
-    """What 1 in `samples` stands for."""
+    """What 1 in `samples` stands for, once levelled to `LINE_LUFS`."""
     whole: bool
     """The note fell silent by itself, so there is no more of it."""
     entries: tuple[Entry, Entry]
@@ -83,42 +89,45 @@ NOTE_CACHE = NoteCache(MOST_BYTES)
 
 
 def _fetch(key: Key, at_least: int) -> Recording:
-    opening = n_frames = _whole_segments(_OPENING_S * key.sample_rate)
+    opening = n_frames = whole_segments(OPENING_S * key.sample_rate)
     while n_frames < at_least:
-        n_frames = _whole_segments(_GROWTH * n_frames)
-    name = f"{key.bank.name}-{key.sample_rate}-{key.program}-{key.pitch}-{key.velocity}.note"
-    sustains = measured_preset(key.bank, key.program).sustains
+        n_frames = whole_segments(_GROWTH * n_frames)
+    name = f"{key.bank.name}-{key.sample_rate}-{key.program}-{key.pitch}-{key.band}.note"
+    preset = measured_preset(key.bank, key.program)
     if not (stored := key.bank.store.load(name, n_frames)):
-        samples = _record(key, n_frames)
-        left, right = samples[:, :opening]
-        peak = max(float(np.abs(samples[:, :opening]).max()), _FAINTEST_PEAK)
-        if np.abs(left - right).max() <= _MONO_SIDE * peak:
-            samples = samples[:1]
-        scale = peak * (_SUSTAINED_HEADROOM if sustains else _HEADROOM) / _FULL_SCALE
-        samples *= 1 / scale
-        np.clip(np.rint(samples, out=samples), -_FULL_SCALE, _FULL_SCALE, out=samples)
-        stored = Stored(samples.astype(np.int16), scale, whole=samples.shape[1] < n_frames)
+        stored = _packed(_record(key, n_frames), key, opening, n_frames)
         key.bank.store.save(name, stored)
     stored.rows.flags.writeable = False
-    if sustains:
+    if preset.sustains:
         return Recording(*stored, entries(stored.rows[:, :opening], key.sample_rate))
     return Recording(*stored, (Entry(0, 0), Entry(0, 0)))
 
 
+def _packed(samples: Samples, key: Key, n_opening: int, n_asked: int) -> Stored:
+    """All is decided by the opening, which every recording of the note shares."""
+    preset, opening = measured_preset(key.bank, key.program), samples[:, :n_opening]
+    gain, strength = preset.bands[key.band]
+    gain *= evening(opening, strength, key.sample_rate)
+    peak = max(float(np.abs(opening).max()), _FAINTEST_PEAK)
+    if np.abs(opening[0] - opening[1]).max() <= _MONO_SIDE * peak:
+        samples = samples[:1]
+    unit = peak * (_SUSTAINED_HEADROOM if preset.sustains else _HEADROOM) / _FULL_SCALE
+    samples *= 1 / unit
+    np.clip(np.rint(samples, out=samples), -_FULL_SCALE, _FULL_SCALE, out=samples)
+    return Stored(samples.astype(np.int16), unit * gain, whole=samples.shape[1] < n_asked)
+
+
 def _record(key: Key, n_frames: int) -> Samples:
-    bank, sample_rate, program, pitch, velocity = key
+    bank, sample_rate, program, pitch, band = key
+    velocity = BAND_VELOCITIES[band]
     if sample_rate in _SYNTH_RATES:
         return bank.record(program, pitch, velocity, sample_rate=sample_rate, n_frames=n_frames)
     import soxr
 
     # An extra second keeps the resampler's edge, and its last transform, out of what is kept.
     rate = _SYNTH_RATES.start
-    n_source = _whole_segments((n_frames / sample_rate + 1) * rate)
+    n_source = whole_segments((n_frames / sample_rate + 1) * rate)
     source = bank.record(program, pitch, velocity, sample_rate=rate, n_frames=n_source)
-    n_kept = min(n_frames, _whole_segments(source.shape[1] * sample_rate / rate))
+    n_kept = min(n_frames, whole_segments(source.shape[1] * sample_rate / rate))
     padded = np.pad(source, ((0, 0), (0, n_source - source.shape[1])))
     return np.ascontiguousarray(soxr.resample(padded.T, rate, sample_rate)[:n_kept].T)
-
-
-def _whole_segments(n_frames: float) -> int:
-    return math.ceil(n_frames / SEGMENT) * SEGMENT

@@ -13,6 +13,8 @@ from moodgen.render.room import room_response
 _LOWEST_RATE = 11_000
 _TAPS = QUICK_TAPS
 """For each phase of the resampler."""
+_KAISER_BETA = 7.5
+"""Keeps the images of the middle register, where music is loudest, 75 dB down."""
 _BATCH = 4
 """numpy transforms four rows at once in little more than the time of two."""
 _LONG_PARTITION = 1024
@@ -28,7 +30,7 @@ class Reverb:
         size = block_frames // self._factor
         self._size = size // _BATCH if size >= _BATCH * _LONG_PARTITION else size
         self._response = _partitions(reverb_s, sample_rate / self._factor, self._size)
-        self._taps = interpolator(self._factor, _TAPS)
+        self._taps = interpolator(self._factor, _TAPS, _KAISER_BETA)
         self._down_taps = self._taps[:, ::-1] * np.float32(db_to_gain(level_db) / self._factor)
         self._send_before: Samples = np.zeros((_TAPS - 1) * self._factor, np.float32)
         self._low_before: Samples = np.zeros(self._size, np.float32)
@@ -56,6 +58,7 @@ class Reverb:
         size, n_partitions = self._size, len(self._response)
         rows = np.concatenate([self._low_before, low]).reshape(-1, size)
         self._low_before = rows[-1]
+        # Without a norm, numpy transforms float32 in double precision.
         fresh = np.fft.rfft(np.concatenate([rows[:-1], rows[1:]], axis=1), norm="ortho")
         spectra = np.concatenate([self._spectra, fresh])
         self._spectra = spectra[len(fresh) :]
@@ -79,4 +82,5 @@ def _partitions(reverb_s: float, sample_rate: float, size: int) -> NDArray[np.co
     """Spectra of the response in pieces, as (pieces, 2, bins), the last piece first."""
     response = room_response(reverb_s, sample_rate)
     pieces = np.pad(response, ((0, 0), (0, -response.shape[1] % size))).reshape(2, -1, size)
-    return np.ascontiguousarray(np.fft.rfft(pieces, 2 * size).swapaxes(0, 1)[::-1], np.complex64)
+    spectra = np.fft.rfft(pieces, 2 * size, norm="forward") * (2 * size)
+    return np.ascontiguousarray(spectra.swapaxes(0, 1)[::-1])

@@ -8,7 +8,7 @@ from moodgen.core.arrays import FloatArray, Samples
 
 PRE_DELAY_S = 0.02
 
-_KEPT_DB = 54.0
+_KEPT_DB = 50.0
 """The response is faded out by the time that it has fallen this far."""
 _BANDS_HZ = (500.0, 1800.0, 4500.0)
 _BAND_DECAYS = (1.05, 0.9, 0.5)
@@ -25,14 +25,16 @@ _MUSIC_HZ = (250.0, 2000.0)
 def room_response(reverb_s: float, sample_rate: float) -> Samples:
     """(2, frames): a few early reflections, and a dense tail that is unrelated on the two sides."""
     n_frames = math.ceil(max(reverb_s * _KEPT_DB / 60, 0.1) * sample_rate)
-    n_fft = 1 << n_frames.bit_length()
+    n_before = round(PRE_DELAY_S * sample_rate)
+    n_fft = 1 << (n_before + n_frames).bit_length()
     times_s = (np.arange(n_frames) / sample_rate).astype(np.float32)
-    hz = np.maximum(np.fft.rfftfreq(n_fft, 1 / sample_rate), 1)
-    noise = np.exp(2j * np.pi * _uniform(2 * len(hz)).astype(np.float32)).reshape(2, -1)
+    hz = np.maximum(np.fft.rfftfreq(n_fft, 1 / sample_rate), 1).astype(np.float32)
+    phases = (2 * np.pi * _uniform(2 * len(hz))).astype(np.float32).reshape(2, -1)
+    noise = np.cos(phases) + 1j * np.sin(phases)
     response = np.zeros((2, n_frames), np.float32)
     for peak, decay in zip(np.eye(len(_BANDS_HZ)), _BAND_DECAYS, strict=True):
         share = np.interp(np.log(hz), np.log(_BANDS_HZ), peak).astype(np.float32)
-        fall = np.exp(times_s * np.float32(-math.log(1000) / (decay * max(reverb_s, 0.01))))
+        fall = np.exp(times_s * np.float32(-math.log(1000) / (decay * max(reverb_s, 0.1))))
         response += np.fft.irfft(noise * share)[:, :n_frames] * fall
     response *= 1 - np.exp(-times_s / _BUILD_S)
     response *= np.minimum(5 - 5 * times_s / times_s[-1], 1)
@@ -41,11 +43,10 @@ def room_response(reverb_s: float, sample_rate: float) -> Samples:
         sizes *= math.sqrt(_REFLECTED_SHARE * np.square(side).sum() / np.square(sizes).sum())
         side[np.rint(np.multiply(delays_s, sample_rate)).astype(int)] += sizes
 
-    n_before = round(PRE_DELAY_S * sample_rate)
-    spectrum = np.fft.rfft(np.pad(response, ((0, 0), (n_before, 0))), n_fft)
+    spectrum = np.fft.rfft(np.pad(response, ((0, 0), (n_before, 0))), n_fft, norm="ortho")
     # A causal Butterworth high-pass, so that nothing sounds before the first reflection.
     s = 1j * hz / _LOW_CUT_HZ
-    spectrum *= s**3 / ((s + 1) * (s * s + s + 1))
+    spectrum *= s * s * s / ((s + 1) * (s * s + s + 1))
     # The resampler is imperfect near the Nyquist frequency, so nothing is left there.
     spectrum *= np.sin(np.pi / 2 * np.minimum((1 - 2 * hz / sample_rate) / 0.35, 1)) ** 2
     weights = ((hz > _MUSIC_HZ[0]) & (hz < _MUSIC_HZ[1])) / hz

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import math
 import os
 import struct
 import zlib
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 from moodgen.core.errors import MoodgenError
 from moodgen.formats.saving import replacing
 
-FORMAT = 2
+FORMAT = 3
 """Raise this with any change to how notes are recorded, measured or stored."""
 SEGMENT = 4096
 """Stored rows are a whole number of segments long, each with its own checksum."""
@@ -34,6 +35,11 @@ def cache_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_cache_path("moodgen", appauthor=False)
+
+
+def whole_segments(n_frames: float) -> int:
+    """The next length that can be stored."""
+    return math.ceil(n_frames / SEGMENT) * SEGMENT
 
 
 class Stored(NamedTuple):

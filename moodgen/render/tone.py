@@ -14,6 +14,8 @@ _MAKE_UP_DB = (1.2, 0.0, -1.0)
 """Keeps the loudness of ordinary music about the same."""
 _LAGS_AT_44100 = (1, 2, 3, 4, 6, 8)
 """Adding a signal to itself at each lag in turn is a smooth low-pass, 6 dB down at 1.45 kHz."""
+_FRAMES_AT_ONCE = 65_536
+"""Few enough to stay in the processor's cache through all the passes."""
 
 
 class Tone:
@@ -43,9 +45,15 @@ class Tone:
 
     def process(self, sound: Samples) -> Samples:
         """(rows, frames) in and out, `delay_frames` late."""
+        out = np.empty_like(sound)
+        for at in range(0, sound.shape[1], _FRAMES_AT_ONCE):
+            span = np.s_[:, at : at + _FRAMES_AT_ONCE]
+            self._filter(sound[span], out[span])
+        return out
+
+    def _filter(self, sound: Samples, out: Samples) -> None:
         n_frames = sound.shape[1]
         direct_gain, low_gain = self._gains(n_frames)
-        out = np.empty_like(sound)
         for row, before, result in zip(sound, self._before, out, strict=True):
             low = joined = np.concatenate([before, row])
             before[:] = joined[n_frames:]
@@ -55,7 +63,6 @@ class Tone:
             low = low[:n_frames]
             low *= low_gain
             result += low
-        return out
 
     def _values(self, times_s: FloatArray) -> FloatArray:
         at_s, *columns = zip(*self._points or [(0.0, 0.0, 0.5)], strict=True)

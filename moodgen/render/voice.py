@@ -32,8 +32,8 @@ class Voice:
         band = min(max((note.velocity - 8) // 16, 0), len(BAND_VELOCITIES) - 1)
         self.note = note
         self.start = start
-        self._key = Key(bank, sample_rate, note.program, note.pitch, BAND_VELOCITIES[band])
-        self._gain = preset.gains[band] * (note.velocity / LINE_VELOCITY) ** 2
+        self._key = Key(bank, sample_rate, note.program, note.pitch, band)
+        self._gain = (note.velocity / LINE_VELOCITY) ** 2
         self._recording: Recording | None = None
         hat = _ORCHESTRA_OPEN_HAT if note.program == _ORCHESTRA_KIT else _OPEN_HAT
         choked = note.program >= FIRST_KIT and note.pitch == hat

@@ -98,7 +98,7 @@ def test_stems_that_cancel_still_do_not_clip():
 
 
 @pytest.mark.parametrize("lufs", [-40, -23, -14, -10])
-@pytest.mark.parametrize(("seconds", "loop"), [(1, False), (5, False), (2, True)])
+@pytest.mark.parametrize(("seconds", "loop"), [(1, False), (1.07, False), (5, False), (2, True)])
 def test_lufs_is_met_with_peaks_under_the_ceiling(lufs, seconds, loop):
     samples = audio(score_of(band(seconds), seconds, loop=loop), lufs=lufs)
     assert pyloudnorm.Meter(RATE).integrated_loudness(samples) == pytest.approx(lufs, abs=0.5)

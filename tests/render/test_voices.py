@@ -1,5 +1,5 @@
 import contextlib
-import os
+import ctypes
 
 import numpy as np
 import pyloudnorm
@@ -11,6 +11,8 @@ from moodgen.core.notes import FIRST_KIT, Note, swell_gain
 from moodgen.core.shipped import SOUND_BANK
 from moodgen.render.bank import checked_bank
 from moodgen.render.library import Synth, fluidsynth
+from moodgen.render.presets import Entry
+from moodgen.render.recordings import NoteCache
 
 RATE = 44_100
 PIANO, VIOLIN, STRINGS, HARP, FLUTE, BASS, PAD = 0, 40, 48, 46, 73, 32, 89
@@ -25,40 +27,39 @@ def level_db(sound, start_s, end_s):
 
 
 def played_directly(notes, n_frames):
-    """One synthesiser, reading the SF3 file itself, with real note-offs."""
-    import ctypes
-
-    library, out = fluidsynth(), np.zeros((n_frames, 2), np.float32)
-    events = [(round(n.onset_s * RATE), n.pitch, n.velocity) for n in notes]
-    events += [(round((n.onset_s + n.length_s) * RATE), n.pitch, 0) for n in notes]
+    """Each note in turn on one synthesiser, which reads the SF3 file and gets real note-offs."""
+    library = fluidsynth()
     with contextlib.closing(Synth(loads_banks=True)) as synth:
-        font = library.fluid_synth_sfload(synth.pointer, os.fsencode(SOUND_BANK), 0)
-        library.fluid_synth_program_select(synth.pointer, 0, font, 0, notes[0].program)
-        at, address = 0, out.ctypes.data
-        for frame, pitch, velocity in [*sorted(events), (n_frames, 0, 0)]:
-            sides = (address, 2 * at, 2, address, 2 * at + 1, 2)
-            library.fluid_synth_write_float(synth.pointer, frame - at, *sides)
-            library.fluid_synth_noteon(ctypes.c_void_p(synth.pointer), 0, pitch, velocity)
-            at = frame
-    return out
+        pointer, font = ctypes.c_void_p(synth.pointer), synth.load(SOUND_BANK)
+        library.fluid_synth_program_select(pointer, 0, font, 0, notes[0].program)
+        for each in notes:
+            out, held = np.zeros((n_frames, 2), np.float32), round(each.length_s * RATE)
+            for velocity, start, stop in (each.velocity, 0, held), (0, held, n_frames):
+                library.fluid_synth_noteon(pointer, 0, each.pitch, velocity)
+                sides = (out.ctypes.data, 2 * start, 2, out.ctypes.data, 2 * start + 1, 2)
+                library.fluid_synth_write_float(pointer, stop - start, *sides)
+            library.fluid_synth_all_sounds_off(pointer, 0)
+            yield out
 
 
-@pytest.mark.parametrize("program", [PIANO, HARP, BASS, 8, 24])
-def test_the_cache_sounds_like_fluidsynth_played_directly(play, program):
-    middle = instrument_for(program).low + 18
-    steps = [(0, 0.15, 78), (7, 0.6, 83), (4, 0.3, 80), (12, 1.1, 76), (-5, 0.1, 85), (2, 0.8, 80)]
-    step_s = 320 * 64 / RATE
-    notes = [
-        note(program, middle + interval, velocity, index * step_s, length_s)
-        for index, (interval, length_s, velocity) in enumerate(steps)
-    ]
-    ours = play(notes, 4)
-    theirs = played_directly(notes, len(ours))
-    ours, theirs = (
-        np.abs(signal.stft(sound.T / sound.std(), nperseg=2048)[2]) for sound in (ours, theirs)
-    )
-    heard = theirs > theirs.max() * 10 ** (-45 / 20)
-    assert np.abs(20 * np.log10(ours[heard] / theirs[heard])).mean() < 0.5
+@pytest.mark.parametrize("program", [PIANO, HARP, BASS, 24, STRINGS, FLUTE])
+def test_the_cache_sounds_like_fluidsynth_played_directly(play, monkeypatch, program):
+    """But for what is changed on purpose: the level of each note, and a slow attack."""
+    monkeypatch.setattr("moodgen.render.recordings.entries", lambda *_: (Entry(0, 0),) * 2)
+    monkeypatch.setattr("moodgen.render.voice.NOTE_CACHE", NoteCache(0))
+    low = instrument_for(program).low
+    steps = [(12, 0.15, 78), (19, 0.6, 50), (24, 1.3, 110), (31, 0.3, 83)]
+    notes = [note(program, low + up, velocity, 0, length_s) for up, length_s, velocity in steps]
+    for each, theirs in zip(notes, played_directly(notes, 1 << 17), strict=True):
+        sounds = play([each], len(theirs) / RATE), theirs
+        ours, theirs = (np.abs(signal.stft(s.T / s.std(), nperseg=2048)[2]) + 1e-9 for s in sounds)
+        heard = theirs > theirs.max() * 10 ** (-35 / 20)
+        assert np.abs(20 * np.log10(ours[heard] / theirs[heard])).mean() < 0.7
+
+
+def test_neighbouring_keys_are_even(play):
+    levels = [level_db(play([note(pitch=pitch)], 0.2), 0, 0.2) for pitch in range(68, 86, 2)]
+    assert np.ptp(levels) < 3
 
 
 @pytest.mark.parametrize("program", [PIANO, VIOLIN, STRINGS, HARP, FLUTE, BASS, PAD])
