@@ -23,6 +23,7 @@ from moodgen.styles.schema import Style
 _PROMINENT_STEPS = 3
 # Where two parts would strike one key of one instrument together, the earlier here keeps it.
 _PRECEDENCE = ("melody", "bass", "counter", "figure", "harmony", "drums")
+_INNER_FILLS = 0.4
 _LINES = ("melody", "counter")
 _PLAIN_ENDINGS = {"harmony": "x", "figure": "x", "bass": "R"}
 
@@ -175,8 +176,11 @@ def _hits(role: str, player: Player, brief: Brief, bar: Bar) -> list[Hit]:
             if first <= hit.step < first + metre.steps - start
         ]
 
-    closing = phrase.ends_section and bar.place == len(phrase.bars) - 1 and not bar.final
-    pattern = player.fill if closing and player.fill and phrase.section_bars > 1 else player.pattern
+    # Every section ends with a fill, and some phrases within one do.
+    closing = bar.place == len(phrase.bars) - 1 and bar.place > 0 and not bar.final
+    if closing and not phrase.ends_section:
+        closing = Dice(brief.seed, role).share("fills", phrase.theme, phrase.take) < _INNER_FILLS
+    pattern = player.fill if closing and player.fill else player.pattern
     hits = _unsettled(played(pattern, bar.place), role, brief, bar)
     if bar.final:
         landing = brief.landing_step

@@ -21,6 +21,8 @@ from moodgen.styles.schema import Style
 # phrase began that cannot wait for the phrase to end.
 _JUMP = 0.22
 _DRIFT = 0.3
+# The accompaniment's density in each bar of a phrase. It is busiest where the melody pauses.
+_EBB_AND_FLOW = (0.9, 1.08, 0.94, 1.1)
 _SPANS = [high - low for low, high in CUE_RANGES.values()]
 
 
@@ -74,11 +76,12 @@ class Composer:
         into_section = phrase.bars_before + state.bar_index
         lift = stage.lift + stage.rise * ((into_section + 0.5) / phrase.section_bars - 0.5)
         opens = not beat and not into_section
+        density = lifted(cues.density, lift) * _EBB_AND_FLOW[phrase.bars[state.bar_index]]
         bar = Bar(
             phrase,
             state.bar_index,
             cues,
-            onsets_per_beat=round(lifted(cues.density, lift) * 60 / cues.tempo_bpm, 1),
+            onsets_per_beat=round(density * 60 / cues.tempo_bpm, 1),
             entrance_step=step if jumped or (opens and stage.lift >= 0) else None,
         )
         if not beat:

@@ -25,6 +25,9 @@ def sketch_counter(
     """A note on each chord, and a run toward the melody's next note wherever it waits."""
     end = spans[-1].end
     onsets = {span.start for span in spans}
+    # It also takes a step in mid-bar, unless the melody marks that place with a long note.
+    marked = {note.step for note in melody if note.length > metre.pulse_steps}
+    onsets |= set(range(metre.middle_step, end, metre.steps)) - marked
     running = set()
     for before, after in pairwise([0, *(note.step for note in melody), end]):
         eighths = onsets_per_beat >= _EIGHTHS_FROM or metre.pulse_steps == 6
@@ -39,7 +42,7 @@ def sketch_counter(
     slots = []
     for step, following in pairwise([*steps, end]):
         want = centre + slope * (step / end - 0.5)
-        direction = 1 if dice.share("run", step // metre.steps) < 0.5 else -1
-        grip = 0.8 if step in running else 0.0
+        direction = 1 if dice.share("run", (step - 1) // metre.steps) < 0.5 else -1
+        grip = 0.9 if step in running else 0.5
         slots.append(Slot(step, following - step, want, 0.25, direction, grip))
     return slots

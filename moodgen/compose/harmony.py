@@ -1,6 +1,7 @@
 """The chords of a phrase: functions leading to its cadence, spelled in the present mode."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from moodgen.compose.brief import Brief
@@ -13,6 +14,7 @@ from moodgen.core.scales import MODES
 from moodgen.styles.mapping import along
 from moodgen.styles.schema import Style
 
+_RETREATS = {(7, 2), (2, 0), (4, 2)}
 _DITHER = 1 / 24
 _PEDAL_FROM = (0.6, 0.85)
 
@@ -82,13 +84,18 @@ def _shaded(
     for place in free:
         old, new = spans[place], stand_in(place, sign)
         change = (new.chord.is_major - old.chord.is_major) * (old.end - old.start)
-        beside = [spans[n].chord for n in (place - 1, place + 1) if 0 <= n < len(spans)]
-        # A chord may be drawn out, but not across a cadence.
-        stalls = new.chord in beside and (place >= len(spans) - 2 or old.chord not in beside)
-        if abs(excess + change) < abs(excess) and not stalls:
+        before, after = spans[max(place - 1, 0) : place], spans[place + 1 : place + 2]
+        weakens = _weak_moves([*before, new, *after]) > _weak_moves([*before, old, *after])
+        if abs(excess + change) < abs(excess) and not weakens:
             spans[place] = new
             excess += change
     return spans
+
+
+def _weak_moves(spans: Sequence[Span]) -> int:
+    """How many changes of chord stand still or slip backwards, as V to ii does."""
+    roots = [(chord.tones[0] - chord.tonic) % 12 for _, _, chord in spans]
+    return sum(a == b or (a, b) in _RETREATS for a, b in pairwise(roots))
 
 
 def _functions(style: Style, phrase: Phrase, theme: Theme) -> Functions:

@@ -185,7 +185,7 @@ def _step_costs(field: _Field, taste: Taste) -> FloatArray:
     costs += reaching * (0.7 * leaving + (far > 1) * (2.0 - 1.4 * field.stress[1:, None]))
 
     costs += field.home[1:, None] * np.where(far == 1, 0.0, np.where(far == 0, 1.5, 2.5))
-    costs += 3.0 * _parallels(field) * (far > 0)
+    costs += 5.0 * _parallels(field) * (far > 0)
     return np.asarray(costs)
 
 

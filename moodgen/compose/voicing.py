@@ -97,6 +97,9 @@ def guitar_shape(chord: Chord) -> Voicing:
     if not shapes:
         return ladder(chord, nearest_pitch(chord.bass, 46), _GUITAR[-1] + 7)[:6]
     shape = min(shapes)[1]
+    if shape[1] - shape[0] < 5 and shape[0] < _LOWEST_CLOSE and len(shape) > 4:
+        # As in G major, a player damps the string that would put a third just over the bass.
+        shape = (shape[0], *shape[2:])
     return (*shape[:2], *shape[-4:])
 
 

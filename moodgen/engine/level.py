@@ -6,8 +6,9 @@ from moodgen.compose.performance import velocity_for
 from moodgen.core.cues import Cues
 from moodgen.styles.schema import Style
 
-_SOFTEST_LUFS, _LOUDEST_LUFS = -25.5, -16.0
+_SOFTEST_LUFS, _LOUDEST_LUFS = -25.0, -16.5
 _PLAIN_LINE_LUFS, _PLAIN_VELOCITY = -23.0, 80
+_PLAIN_DENSITY, _DB_PER_DOUBLED_DENSITY = 3.5, 1.25
 
 
 def master_gain_db(style: Style, cues: Cues) -> float:
@@ -18,4 +19,5 @@ def master_gain_db(style: Style, cues: Cues) -> float:
     """
     target = _SOFTEST_LUFS + (_LOUDEST_LUFS - _SOFTEST_LUFS) * cues.dynamics
     played = _PLAIN_LINE_LUFS + 40 * math.log10(velocity_for(cues.dynamics) / _PLAIN_VELOCITY)
+    played += _DB_PER_DOUBLED_DENSITY * math.log2(cues.density / _PLAIN_DENSITY)
     return target - played + style.room.level_db

@@ -1,0 +1,68 @@
+"""The closed loop: does the analyser hear the mood asked for? It says nothing about listeners.
+
+python benchmarks/closed_loop.py [--audio] [--first-seed N] [STYLE...]
+
+Each style makes a 30 s clip at every point of a 9 × 9 grid over ±0.8, on seeds that calibration
+never uses. With --audio, the audio model, which calibration never sees, reads the same clips at
+one loudness.
+"""
+
+import argparse
+from functools import partial
+
+import numpy as np
+
+import moodgen
+from moodgen.analysis.analyse import analyse_samples
+from moodgen.batch.runner import run_all
+from moodgen.calibration.probe import CLIP_S, grid_moods, probe
+from moodgen.learn.scores import correlations, rms_errors
+from moodgen.styles.load import style_names, style_path
+
+SIDE, SPAN, RATE, LUFS = 9, 0.8, 22_050, -23
+TARGETS = np.array(grid_moods(SIDE, span=SPAN))
+
+
+def audio_reading(style, clip):
+    mood, seed = clip
+    piece = moodgen.generate(mood=mood, style=style, seed=seed, seconds=CLIP_S, lufs=LUFS)
+    heard = analyse_samples(piece.audio(RATE), RATE)
+    return heard.valence, heard.arousal
+
+
+def pair(values) -> str:
+    return " / ".join(f"{value:5.2f}" if abs(value) < 0.5 else f"{value:5.3f}" for value in values)
+
+
+def report(style: str, heard) -> str:
+    inside = np.hypot(*TARGETS.T) <= SPAN + 1e-9
+    rows = zip(heard.reshape(SIDE, SIDE, 2), TARGETS.reshape(SIDE, SIDE, 2), strict=True)
+    worst_row = min(np.corrcoef(row[:, 0], asked[:, 0])[0, 1] for row, asked in rows)
+    return (
+        f"{style:12}r {pair(correlations(heard, TARGETS))}"
+        f"   RMSE {pair(rms_errors(heard[inside], TARGETS[inside]))}"
+        f"   worst row {worst_row:.3f}   leak {pair(correlations(heard, TARGETS[:, ::-1]))}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("styles", nargs="*", default=style_names())
+    parser.add_argument("--audio", action="store_true")
+    parser.add_argument("--first-seed", type=int, default=920_000)
+    options = parser.parse_args()
+    clips = list(zip(grid_moods(SIDE, span=SPAN), range(options.first_seed, 2**32), strict=False))
+    print(
+        "Pairs are valence / arousal. Targets: r ≥ .95, RMSE ≤ 0.15, every row ≥ .90, |leak| ≤ .10"
+    )
+    for style in options.styles:
+        print(report(style, probe(style_path(style), clips, calibrated=True)), flush=True)
+    if options.audio:
+        print("The audio model. Targets: r ≥ .80 / .90")
+        for style in options.styles:
+            heard = np.array(list(run_all(partial(audio_reading, style), clips)))
+            print(report(style, heard), flush=True)
+
+
+if __name__ == "__main__":
+    main()
