@@ -19,11 +19,11 @@ import mido
 import numpy as np
 from music21 import converter, features
 
+from fitting.symbolic_copies import doubled, pedalled
 from moodgen.analysis.analyse import analyse
 from moodgen.analysis.symbolic import excerpt
 from moodgen.core.notes import FIRST_KIT, Note, Notes
 from moodgen.features.symbolic.catalogue import FEATURES
-from moodgen.features.symbolic.line import melody
 from moodgen.features.symbolic.passage import Passage
 from moodgen.formats.midi_read import read_midi
 from moodgen.formats.tables import read_table
@@ -121,16 +121,6 @@ def reading(folder: Path) -> bool:
     return not wrong
 
 
-def doubled(notes: Notes, semitones: int) -> Notes:
-    line = melody(Passage(notes))
-    extra = [
-        Note(9, 73, pitch + semitones, notes.velocity.min(), onset_s, length_s, 0, 0)
-        for pitch, onset_s, length_s in zip(line.pitch, line.onset_s, line.length_s, strict=True)
-        if pitch + semitones < 128
-    ]
-    return Notes.from_rows([*notes, *extra])
-
-
 def bass_doubled(notes: Notes) -> Notes:
     low = [note._replace(pitch=note.pitch - 12) for note in notes if 12 <= note.pitch < 48]
     return Notes.from_rows([*notes, *low])
@@ -163,8 +153,9 @@ def steadiness(clips: list[Notes]) -> None:
         "bass doubled an octave down": bass_doubled,
         "timing loosened by 10 ms": lambda n: delayed(n, rng.normal(0, 0.01, len(n))),
         "chords rolled, 20 ms a note": rolled,
-        "pedalled once a second": lambda n: replace(
-            n, length_s=np.maximum(n.length_s, np.ceil(n.onset_s) - n.onset_s)
+        "pedalled once a second": pedalled,
+        "velocities loosened by 5": lambda n: replace(
+            n, velocity=np.clip(n.velocity + rng.integers(-5, 6, len(n)), 1, 127)
         ),
         "drums added": with_drums,
     }

@@ -18,48 +18,47 @@ SIGNS = {
     "major_key_fit": (+1, 0),
     "major_third_lead": (+1, 0),
     "raised_degrees_lead": (0, -1),
-    "flat_second": (-1, 0),
-    "subdominant": (+1, 0),
-    "in_scale": (0, -1),
     "pitch_class_entropy": (+1, 0),
     "major_triads": (+1, 0),
     "minor_triads": (-1, 0),
+    "unstable_triads": (0, +1),
     "major_progressions": (+1, 0),
-    "dissonance": (-1, +1),
-    "open_fifths": (-1, 0),
+    "open_fifths": (-1, +1),
+    "hollowness": (-1, 0),
     "nearby_semitones": (-1, +1),
-    "nearby_whole_tones": (+1, 0),
+    "nearby_whole_tones": (+1, -1),
     "bass_fifths": (+1, -1),
-    "bass_repeats": (-1, +1),
-    "melodic_thirds": (+1, 0),
+    "bass_rate": (0, +1),
     "melodic_tritones": (-1, 0),
     "melody_rhythm_contrast": (+1, 0),
-    "long_melody_notes": (-1, -1),
+    "long_melody_gaps": (-1, 0),
+    "long_melody_notes": (0, -1),
     "articulation": (0, -1),
     "attack_rate": (0, +1),
     "note_rate": (0, +1),
     "rapid_time": (0, +1),
-    "low_attacks": (-1, +1),
+    "low_attacks": (0, +1),
     "restrikes": (0, +1),
-    "note_length_s": (-1, -1),
     "long_short_pairs": (+1, 0),
     "mean_pitch": (+1, 0),
-    "mean_velocity": (-1, +1),
+    "relative_velocity": (-1, +1),
 }
 """The way each feature may move (valence, arousal); 0 is not at all. The data set the sizes."""
 FEATURES = list(SIGNS)
 
-_RATIOS = [FEATURES.index(name) for name in ("attack_rate", "note_rate", "note_length_s")]
+_RATIOS = [FEATURES.index(name) for name in ("attack_rate", "note_rate", "bass_rate")]
 _STUDIED = {
     "mode": ("major_key_lead", -1),
     "register": ("mean_pitch", +1),
     "tempo": ("attack_rate", +1),
-    "soundlevel": ("mean_velocity", +1),
-    "articulation": ("note_length_s", -1),
+    "soundlevel": ("relative_velocity", +1),
+    "articulation": ("articulation", -1),
 }
 """Each cue of the cue study: its feature, and the way that feature moves as the level rises."""
-_PRIOR_SCALE = 0.25
-"""Half the study's weights, on a scale where a standard deviation is 0.5."""
+_PRIOR_SCALE = 0.15
+"""Under a third of the study's weights, on a scale where a standard deviation is 0.5."""
+_COPY_WEIGHTS = np.array([4.0, 4.0, 0.2])
+"""What moving a piece by doubling above, doubling below or pedalling costs, as against an error."""
 _PENALTIES = (0.1, 0.2, 0.4, 0.8)
 _SEGMENT_WEIGHT = 0.8
 _REPEATS = 10
@@ -85,18 +84,22 @@ def fit(corpus: Vgmidi, train: IntArray, prior: FloatArray) -> Model:
     shares = _SEGMENT_WEIGHT / np.bincount(segments.piece)[segments.piece]
     weights = np.r_[np.full(len(train), 1 - _SEGMENT_WEIGHT), shares]
     signs = np.array(list(SIGNS.values()))
+    copies = np.stack([scaling.scores(copy) for copy in corpus.copies[train].swapaxes(0, 1)])
+    drifts = (copies[1:] - copies[0]) * np.sqrt(_COPY_WEIGHTS)[:, None, None]
 
     def slopes_by_penalty(inner: IntArray) -> FloatArray:
         """(features, penalties, 2)"""
         kept = np.isin(rows.piece, train[inner])
+        table = np.c_[row_scores[kept], rows.moods[kept]]
+        table, table_weights = _steadied(table, weights[kept], drifts[:, inner])
         slopes = np.empty((len(FEATURES), len(_PENALTIES), 2))
         for choice, axis in np.ndindex(len(_PENALTIES), 2):
             slopes[:, choice, axis], _ = signed_ridge(
-                row_scores[kept],
-                rows.moods[kept, axis],
+                table[:, :-2],
+                table[:, -2 + axis],
                 penalty=_PENALTIES[choice],
                 signs=signs[:, axis],
-                weights=weights[kept],
+                weights=table_weights,
                 prior=prior[:, axis],
             )
         return slopes
@@ -122,6 +125,21 @@ def fit(corpus: Vgmidi, train: IntArray, prior: FloatArray) -> Model:
         intercept=centre - scores.mean(axis=0) @ slopes,
         error=errors.min(axis=0),
     )
+
+
+def _steadied(
+    table: FloatArray, weights: FloatArray, drifts: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """Rows of scores and moods, and their weights, extended so that a fit also pays for drifting.
+
+    `drifts` is (copies, pieces, features). Each becomes two rows, either side of the mean row and
+    with the mean mood. They are far out and of slight weight, so the ratings keep their share.
+    """
+    reach = 100
+    steps = reach * np.pad(np.concatenate(drifts), ((0, 0), (0, 2)))
+    extra = np.average(table, axis=0, weights=weights) + np.r_[steps, -steps]
+    slight = weights.sum() / (2 * drifts.shape[1] * reach**2)
+    return np.r_[table, extra], np.r_[weights, np.full(len(extra), slight)]
 
 
 def refit(data: Path) -> None:

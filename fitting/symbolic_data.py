@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from moodgen.analysis.symbolic import SymbolicMusic
+from fitting.symbolic_copies import doubled, pedalled
+from moodgen.analysis.symbolic import SymbolicMusic, excerpt
 from moodgen.core.arrays import BoolArray, FloatArray, IntArray
+from moodgen.core.notes import Notes
 from moodgen.formats.midi_read import read_midi
 from moodgen.formats.tables import Row, read_table
 
 _AXES = ("valence", "arousal")
 GLIMPSE_S = 5.0
+_COPIED_S = 30.0
 
 
 class Rated(NamedTuple):
@@ -35,13 +38,16 @@ class Vgmidi(NamedTuple):
     """The middle `GLIMPSE_S` of each segment, with its rating: a check of short passages."""
     games: list[str]
     """The group of each piece."""
+    copies: FloatArray
+    """(pieces, 4, features): each piece's end as written, doubled above and below, and pedalled."""
 
 
 def vgmidi(data: Path, features: Sequence[str]) -> Vgmidi:
     folder = data / "vgmidi"
     whole = list(read_table(folder / "ratings.csv", wanted=[("file", *_AXES, "group")]))
     parts = list(read_table(folder / "segments.csv", wanted=[("file", "start", "end", *_AXES)]))
-    music = [_music(folder, row) for row in whole]
+    notes = [read_midi(folder / row.text("file")) for row in whole]
+    music = [SymbolicMusic(n, name=row.text("file")) for n, row in zip(notes, whole, strict=True)]
     ratings = _numbers(whole, _AXES)
     centre, unit = ratings.mean(axis=0), 2 * ratings.std(axis=0)
     numbers = {row.text("file"): number for number, row in enumerate(whole)}
@@ -63,7 +69,14 @@ def vgmidi(data: Path, features: Sequence[str]) -> Vgmidi:
     spans_s = _numbers(parts, ("start", "end")) - 0.01
     middles_s = spans_s.mean(axis=1, keepdims=True) + np.array([-0.5, 0.5]) * GLIMPSE_S
     games = [row.text("group") for row in whole]
-    return Vgmidi(pieces, measured(spans_s), measured(middles_s), games)
+    copies = np.array([_copies(piece, features) for piece in notes])
+    return Vgmidi(pieces, measured(spans_s), measured(middles_s), games, copies)
+
+
+def _copies(notes: Notes, features: Sequence[str]) -> list[FloatArray]:
+    end = excerpt(notes, notes.onset_s[-1] - _COPIED_S, np.inf)
+    copies = end, doubled(end, 12), doubled(end, -12), pedalled(end)
+    return [SymbolicMusic(copy, name="a copy").measure(features) for copy in copies]
 
 
 def emopia(data: Path, features: Sequence[str]) -> tuple[FloatArray, BoolArray, BoolArray]:

@@ -114,7 +114,7 @@ def test_drivers_say_why():
 
     assert effects(song())["valence", "a major key"] > 0
     assert effects(song(major=False))["valence", "a minor key"] < 0
-    assert effects(song(beat_s=1.2))["arousal", "long notes"] < 0
+    assert effects(song(beat_s=1.2))["arousal", "a slow pace"] < 0
     assert all(FEATURES[name].words for name in built_in_model("symbolic").features)
 
 

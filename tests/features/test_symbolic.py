@@ -115,6 +115,9 @@ def test_each_mode_over_its_tonic_is_placed_on_the_ladder(step, scale):
         ((60, 66), "dissonance", 0.5),
         ((60, 64, 67), "dissonance", 0),
         ((48, 55, 60), "open_fifths", 0.5),
+        ((48, 55, 60), "hollowness", 0.25 / 0.28),
+        ((60, 64), "hollowness", -0.25 / 0.28),
+        ((48, 64), "bass_rate", 0.5),
         ((60, 62, 64, 67), "pitch_class_entropy", 2),
         ((48, 60, 64), "chord_size", 2),
     ],
@@ -131,6 +134,28 @@ def test_tempo_and_pace_come_from_the_notes(tempo_bpm):
     assert values["onset_rate"] == pytest.approx(2 / beat_s, rel=0.02)
     assert values["articulation"] == pytest.approx(0.5)
     assert values["pulse_clarity"] > 0.8
+
+
+@pytest.mark.parametrize("name", ["pitch_class_entropy", "open_fifths", "long_melody_gaps"])
+def test_features_of_struck_notes_ignore_how_long_they_are_held(name):
+    pitches = [60, 67, 64, 65, 62, 67, 64, 62] * 4
+    last = [row(60, 0.2 * len(pitches), 2.0)]
+    detached, ringing = (measured(line(pitches, 0.2, held) + last, name) for held in (0.3, 4))
+    assert detached == pytest.approx(ringing)
+    assert detached > 0.05
+
+
+def test_velocity_is_judged_against_what_is_ordinary_for_its_source():
+    def at(velocities):
+        return measured([row(60, n / 4, 0.2, velocity=v) for n, v in enumerate(velocities)])
+
+    sequenced, accented, played = at([64] * 44), at([74, 54] * 22), at([*range(54, 75, 2)] * 4)
+    assert (sequenced["relative_velocity"], played["relative_velocity"]) == pytest.approx(
+        (-36, 0), abs=0.5
+    )
+    assert accented["played_touch"] < 0.05
+    assert at([*range(84, 105, 2)] * 4)["relative_velocity"] == pytest.approx(30)
+    assert math.isnan(at([64])["relative_velocity"])
 
 
 def test_random_timing_has_no_pulse():

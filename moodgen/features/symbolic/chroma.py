@@ -98,6 +98,11 @@ def _around(passage: Passage, amounts: FloatArray, window_s: float) -> FloatArra
     return np.asarray(totals / totals.sum(axis=1, keepdims=True))
 
 
+def struck_chroma(passage: Passage, window_s: float) -> FloatArray:
+    """(events, 12): shares of the notes struck in a window, however long they are held."""
+    return _around(passage, struck(passage).astype(np.float64), window_s)
+
+
 def _matched(profiles: FloatArray, templates: FloatArray, sharpness: float) -> Match:
     fits = _unit(profiles) @ templates.T
     odds = np.exp(sharpness * fits)

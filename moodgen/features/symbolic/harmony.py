@@ -13,7 +13,7 @@ _SCALES = chroma.on_every_root(chroma.holding(*MAJOR))
 _LOWERED, _RAISED = [1, 8, 3, 10, 5], [2, 9, 4, 11, 6]
 """The five degrees that change on the way from phrygian to lydian."""
 _FAINT = 0.03
-"""A share of the sound below which a degree says little about the mode."""
+"""A share of the sound below which a degree or an interval says little."""
 _CHORD_CHANGE_S = 1.0
 
 
@@ -95,8 +95,8 @@ def in_scale(passage: Passage) -> float:
 
 @FEATURES.feature(_KEY, unit="bits", words=("bare, static harmony", "full, moving harmony"))
 def pitch_class_entropy(passage: Passage) -> float:
-    """The entropy of 2 s of pitch classes."""
-    shares = chroma.bar_chroma(passage)
+    """The entropy of the pitch classes struck in 2 s."""
+    shares = chroma.struck_chroma(passage, 2.0)
     return passage.over_time(-(shares * np.log2(shares)).sum(axis=1))
 
 
@@ -112,7 +112,7 @@ def minor_triads(passage: Passage) -> float:
     return passage.over_time(chroma.triads(passage).chances[:, 1].sum(axis=1))
 
 
-@FEATURES.feature(_CHORDS, unit="share")
+@FEATURES.feature(_CHORDS, unit="share", words=("stable chords", "unstable chords"))
 def unstable_triads(passage: Passage) -> float:
     """The same for a diminished or augmented triad."""
     return passage.over_time(chroma.triads(passage).chances[:, 2:].sum(axis=(1, 2)))
@@ -146,10 +146,18 @@ def dissonance(passage: Passage) -> float:
     return passage.over_time(2 * _together(passage)[:, 1] + _together(passage)[:, 6])
 
 
-@FEATURES.feature(_CHORDS, unit="share", words=("few open fifths", "hollow fourths and fifths"))
+@FEATURES.feature(_CHORDS, unit="share", words=("few open fifths", "hammered fourths and fifths"))
 def open_fifths(passage: Passage) -> float:
-    """Pairs of pitch classes within 0.3 s that are a fourth or fifth apart."""
-    return passage.over_time(2 * _together(passage)[:, 5])
+    """Pairs of pitch classes struck within 0.3 s that are a fourth or fifth apart."""
+    shares = chroma.struck_chroma(passage, 0.3)
+    return passage.over_time(2 * chroma.correlated(shares, shares)[:, 5])
+
+
+@FEATURES.feature(_CHORDS, unit="−1 to 1", words=("chords rich in thirds", "hollow chords"))
+def hollowness(passage: Passage) -> float:
+    """Fourths and fifths against thirds and sixths, among the pitch classes of 0.3 s."""
+    fifths, thirds = _together(passage)[:, 5], _together(passage)[:, 3:5].sum(axis=1)
+    return passage.over_time((fifths - thirds) / (fifths + thirds + _FAINT))
 
 
 @FEATURES.feature(_CHORDS, unit="share", words=("few semitones", "semitone clashes"))
@@ -176,6 +184,12 @@ def _bass_steps(passage: Passage) -> IntArray:
 def bass_fifths(passage: Passage) -> float:
     """Steps of the bass line by a fourth or fifth."""
     return mean((_bass_steps(passage) == 5) | (_bass_steps(passage) == 7))
+
+
+@FEATURES.feature(_CHORDS, unit="per second", words=("a slow bass", "a busy bass"))
+def bass_rate(passage: Passage) -> float:
+    """Notes of the bass line."""
+    return passage.per_second(len(chroma.bass_events(passage)))
 
 
 @FEATURES.feature(_CHORDS, unit="√(per second)", words=("an unhurried bass", "a hammering bass"))

@@ -205,11 +205,20 @@ def staccato(passage: Passage) -> float:
     return mean(melody(passage).length_s < _STACCATO_S)
 
 
-@FEATURES.feature(_TIMING, unit="share", words=("a quick tune", "a tune of long notes"))
+def _long_share(times_s: FloatArray) -> float:
+    return mean(times_s**2 / (times_s**2 + _LONG_S**2))
+
+
+@FEATURES.feature(_TIMING, unit="share", words=("a tune of short notes", "a tune of long notes"))
 def long_melody_notes(passage: Passage) -> float:
     """Melody notes that are long, by a soft threshold at 0.6 s."""
-    squared = melody(passage).length_s ** 2
-    return mean(squared / (squared + _LONG_S**2))
+    return _long_share(melody(passage).length_s)
+
+
+@FEATURES.feature(_TIMING, unit="share", words=("a quick tune", "a slow tune"))
+def long_melody_gaps(passage: Passage) -> float:
+    """The same for the time from one melody note's attack to the next."""
+    return _long_share(melody(passage).gaps_s)
 
 
 @FEATURES.feature(_TIMING, unit="share", words=("a detached tune", "a smoothly joined tune"))

@@ -33,6 +33,11 @@ _FRAMES_PER_S = 100
 _BEAT_FRAMES = np.arange(25, 201)
 """Beats from 240 down to 30 a minute."""
 _LIKELIEST_BPM = 110
+_SEQUENCED_VELOCITY, _PLAYED_VELOCITY = 100, 64
+"""What sequencers commonly give a new note, and the middle of a keyboard's range in MIDI."""
+_NEIGHBOURS = 8
+_HALF_PLAYED = 0.1
+"""The share of neighbouring events with equal velocities at which music is half way to played."""
 
 
 class _Attacks:
@@ -194,7 +199,7 @@ def _loudest(passage: Passage) -> FloatArray:
     return np.maximum.reduceat(passage.tones.velocity, passage.lowest).astype(np.float64)
 
 
-@FEATURES.feature(_TEXTURE, unit="velocity", words=("soft playing", "loud playing"))
+@FEATURES.feature(_TEXTURE, unit="velocity", words=("low velocities", "high velocities"))
 def mean_velocity(passage: Passage) -> float:
     """The mean of each event's loudest pitched note."""
     return mean(_loudest(passage))
@@ -204,3 +209,21 @@ def mean_velocity(passage: Passage) -> float:
 def velocity_sd(passage: Passage) -> float:
     """The standard deviation of the same."""
     return spread(_loudest(passage))
+
+
+@FEATURES.feature(_TEXTURE, unit="0 to 1")
+def played_touch(passage: Passage) -> float:
+    """Near 1 if an event seldom has the velocity of one of the next eight, and 0 if it always does.
+
+    Hands seldom repeat a velocity exactly, and sequencers do.
+    """
+    loudest = _loudest(passage)
+    same = np.concatenate([loudest[n:] == loudest[:-n] for n in range(1, _NEIGHBOURS + 1)])
+    return 1 / (1 + (mean(same) / _HALF_PLAYED) ** 2)
+
+
+@FEATURES.feature(_TEXTURE, unit="velocity", words=("soft playing", "loud playing"))
+def relative_velocity(passage: Passage) -> float:
+    """`mean_velocity` less what is ordinary: from 100 if sequenced to 64 with a `played_touch`."""
+    lower = played_touch(passage) * (_SEQUENCED_VELOCITY - _PLAYED_VELOCITY)
+    return mean_velocity(passage) - (_SEQUENCED_VELOCITY - lower)
