@@ -1,4 +1,4 @@
-"""Craft: every style beside human game music, by the same code, and faults that a teacher would mark.
+"""Craft: every style beside human game music by the same code, and faults a teacher would mark.
 
 python benchmarks/craft.py DATA_FOLDER
 

@@ -78,6 +78,7 @@ def accompany(
 ) -> list[Written]:
     """The notes of one bar. A note held across a change of chord moves to the new chord."""
     written: list[Written] = []
+    part = ROLES.index(role)
     for backing in backings:
         start, end, _ = backing.span
         place = _Place(player, backing, hand, register)
@@ -109,7 +110,7 @@ def accompany(
                         length=stop - onset,
                         # Notes outside the chord must not be caught by the pedal.
                         ring=stop - onset if tones in "ANLS" else end - onset,
-                        part=ROLES.index(role),
+                        part=part,
                         program=instrument.program,
                         pitch=pitch,
                         accent=0 if carried else hit.accent,
@@ -128,10 +129,16 @@ class _Place:
         self._chord: Chord = backing.span.chord
         self._rise = register - _MIDDLE_REGISTER
         self._voicing: Voicing = ()
+        self._known: dict[tuple[str, str], tuple[Instrument, list[int]]] = {}
         home = max(player.part.root + 0.25 * self._rise, player.instrument.low + 6)
         self._bass = hand.bass = bass_pitch(self._chord.bass, before=hand.bass, home=home)
 
     def played(self, named: str, tones: str) -> tuple[Instrument, list[int]]:
+        if (named, tones) not in self._known:
+            self._known[named, tones] = self._worked_out(named, tones)
+        return self._known[named, tones]
+
+    def _worked_out(self, named: str, tones: str) -> tuple[Instrument, list[int]]:
         instrument = self._player.instrument
         if named in drum_pitches():
             return instrument, [drum_pitches()[named]]

@@ -113,7 +113,7 @@ def write_bar(
             notes = accompany(role, player, hits, backings, hand, register=bar.cues.register)
         for note in notes:
             others = by_key.setdefault((note.program, note.pitch), [])
-            if not any(_holds_key(other, note) for other in others):
+            if not others or not any(_holds_key(other, note) for other in others):
                 others.append(note)
     written = []
     for notes in by_key.values():
@@ -171,7 +171,7 @@ def _hits(role: str, player: Player, brief: Brief, bar: Bar) -> list[Hit]:
             return []
         first = index % pattern.n_bars * metre.steps
         return [
-            hit._replace(step=hit.step - first + start)
+            Hit(hit.step - first + start, *hit[1:]) if start != first else hit
             for hit in hits_of(pattern, metre, bar.onsets_per_beat)
             if first <= hit.step < first + metre.steps - start
         ]

@@ -6,24 +6,23 @@ from moodgen.compose.arrangement import Bar, bar_backings, write_bar
 from moodgen.compose.cast import Cast, cast_phrase, lifted
 from moodgen.compose.chords import MAJOR_FROM
 from moodgen.compose.form import FIRST_THEME, Phrase, plan_movement
-from moodgen.compose.harmony import phrase_chords
+from moodgen.compose.harmony import Span, phrase_chords
 from moodgen.compose.performance import Played, perform_beat
 from moodgen.compose.setting import Wishes, set_phrase
 from moodgen.compose.state import Birth, State
 from moodgen.compose.theme import Theme, invent_theme
-from moodgen.core.cues import CUE_RANGES, Cues
+from moodgen.core.cues import CUE_SPANS, Cues
 from moodgen.core.metre import STEPS_PER_BEAT
 from moodgen.core.scales import pitch_class_to_fifths, scale_to_fifths
 from moodgen.core.score import ChordMark, KeyMark, Section
 from moodgen.styles.schema import Style
 
-# Shares of a cue's range: a move from one beat to the next that is a jump, and a drift since the
+# Shares of a cue's span: a move from one beat to the next that is a jump, and a drift since the
 # phrase began that cannot wait for the phrase to end.
 _JUMP = 0.22
 _DRIFT = 0.3
 # The accompaniment's density in each bar of a phrase. It is busiest where the melody pauses.
 _EBB_AND_FLOW = (0.9, 1.08, 0.94, 1.1)
-_SPANS = [high - low for low, high in CUE_RANGES.values()]
 
 
 class Beat(NamedTuple):
@@ -45,6 +44,7 @@ class Composer:
         self.style, self.state, self._brief = style, state, state.brief
         self._themes: dict[str, Theme] = {}
         self._cast_for: tuple[Phrase, Cues, Cast] | None = None
+        self._chords_for: tuple[Phrase, float, tuple[Span, ...]] | None = None
 
     @property
     def clock_s(self) -> float:
@@ -131,8 +131,11 @@ class Composer:
         theme, cast = self._theme(phrase.theme, cues), self._cast()
         minor = state.held.mode < MAJOR_FROM
         mode = min(cues.mode, MAJOR_FROM - 0.01) if minor else max(cues.mode, MAJOR_FROM)
+        if not self._chords_for or self._chords_for[:2] != (phrase, mode):
+            spans = phrase_chords(self.style, self._brief, phrase, theme, mode=mode)
+            self._chords_for = (phrase, mode, tuple(spans))
         wishes = Wishes(
-            spans=tuple(phrase_chords(self.style, self._brief, phrase, theme, mode=mode)),
+            spans=self._chords_for[2],
             onsets_per_beat=round(lifted(cues.density, lift) * 60 / cues.tempo_bpm * 5) / 5,
             intervals=round(cues.intervals * 8) / 8,
             register=state.held.register,
@@ -190,4 +193,4 @@ class Composer:
 def _distance(a: Cues, b: Cues) -> float:
     if a == b:
         return 0.0
-    return max(abs(x - y) / span for x, y, span in zip(a, b, _SPANS, strict=True))
+    return max(abs(x - y) / span for x, y, span in zip(a, b, CUE_SPANS.values(), strict=True))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from hashlib import blake2b
+from hashlib import blake2b, shake_128
 from typing import TypeVar
 
 from moodgen.core.cues import Cues
@@ -12,9 +12,10 @@ from moodgen.styles.vocabulary import Vocabulary
 
 T = TypeVar("T")
 
-# An entry grows e times less likely for every 1/60 of a cue's range that it misfits by.
+# An entry grows e times less likely for every 1/60 of a cue's span that it misfits by.
 _STRICTNESS = 60.0
-_HOPELESS = 9.0
+# Gumbel noise: the least of cost + luck falls to each entry in proportion to exp(−cost).
+_LUCK = [round(math.log(-math.log((throw + 0.5) / 256)), 4) for throw in range(256)]
 _BORROWED_METRE = 1.6
 
 
@@ -31,6 +32,10 @@ class Dice:
         """Uniform between 0 and 1, never either."""
         digest = blake2b(f"{self._name}{keys}".encode(), digest_size=6).digest()
         return (int.from_bytes(digest) + 0.5) / 2**48
+
+    def throws(self, n: int, *keys: object) -> bytes:
+        """Many coarse throws at once, each from 0 to 255. Asking for more changes none."""
+        return shake_128(f"{self._name}{keys}".encode()).digest(n)
 
     def signed(self, *keys: object) -> float:
         return 2 * self.share(*keys) - 1
@@ -49,21 +54,20 @@ class Dice:
         *keys: object,
         cost: Callable[[T], float] = lambda entry: 0.0,
     ) -> T:
-        """An entry that suits the cues; `cost` makes one less likely, in the log.
+        """An entry that suits the cues; a `cost` of 1 makes one e times less likely.
 
         Each entry keeps its own luck as the cues move, so the choice changes only when it must.
         """
-        costs = [
-            (misfit + cost(entry), shelf.label, place, entry)
-            for shelf in vocabulary.shelves
-            for misfit in [_STRICTNESS * shelf.condition.misfit(cues)]
-            for place, entry in enumerate(shelf.entries)
-        ]
-        limit = min(each[0] for each in costs) + _HOPELESS
-        return min(
-            (each for each in costs if each[0] <= limit),
-            key=lambda each: each[0] + math.log(-math.log(self.share(each[1], each[2], *keys))),
-        )[3]
+        best, least = vocabulary.entries[0], math.inf
+        for misfit, shelf in vocabulary.ranked(cues):
+            if _STRICTNESS * misfit + _LUCK[-1] >= least:
+                break
+            throws = self.throws(len(shelf.entries), shelf.label, *keys)
+            for entry, throw in zip(shelf.entries, throws, strict=True):
+                total = _STRICTNESS * misfit + _LUCK[throw]
+                if total < least and (total := total + cost(entry)) < least:
+                    best, least = entry, total
+        return best
 
     def pattern(
         self,

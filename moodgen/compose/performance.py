@@ -71,80 +71,105 @@ def perform_beat(
     strict_bpm: float | None,
 ) -> Played:
     """Play the notes of the next beat, and move the clock on."""
-    metre, cues, feel = brief.metre, bar.cues, style.feel
-    beat_in_bar = performer.beat % metre.beats
-    beats_in = bar.place * metre.beats + beat_in_bar
-    start_s = performer.clock_s + performer.delay_s
-    steady_s = 60 / (strict_bpm or cues.tempo_bpm)
-    wanted_s = 0.0 if strict_bpm else _rubato_beats(feel, brief, bar, beats_in + 1) * steady_s
-    stretch_s = min(wanted_s, _LONGEST_DELAY_S) - performer.delay_s
-    performer.delay_s += min(max(stretch_s, -0.1 * steady_s), 0.35 * steady_s)
-    performer.clock_s += steady_s
-    end_s = performer.clock_s + performer.delay_s
-    beat_s = end_s - start_s
-    swing = feel.swing * (metre.pulse_steps == STEPS_PER_BEAT)
-
-    def time_s(beats: float) -> float:
-        return start_s + beat_s * _swung(beats - performer.beat, swing, feel.swing_steps)
-
-    along = beats_in / (len(bar.phrase.bars) * metre.beats)
-    arch = along / 0.6 if along < 0.6 else 1 - 1.4 * (along - 0.6) / 0.4
-    level = velocity_for(cues.dynamics) + 6 * lift + (arch - 0.45) * (3 + 7 * feel.rubato)
-    loose_s = feel.looseness * (0.012 + 0.024 * (1 - cues.regularity))
-    dice = Dice(brief.seed, "touch", performer.beat)
-    lag = Dice(brief.seed, "lag").share(performer.beat // 2)
-    downbeat = performer.beat - beat_in_bar
+    beat = _Beat(performer, style, brief, bar, lift, strict_bpm)
     held = {note.key: note for note in performer.sounding}
     started, ended = [], []
-    for note in notes:
-        part, instrument = style.parts.table[ROLES[note.part]], instrument_for(note.program)
-        onset_beats = downbeat + note.step / STEPS_PER_BEAT
-        luck = dice.share(note.part, note.step)
-        late_s = loose_s * (0.5 * lag + 0.5 * luck * (note.part > 0)) + _ROLL_S * note.rolled
-        onset_s = time_s(onset_beats) + min(late_s, 0.11 * beat_s)
-        beats = _held_steps(note, part, cues.articulation, instrument.manner) / STEPS_PER_BEAT
-        rings_on = bar.final and note.step >= brief.landing_step
-        rings_on &= (
-            part.pedal or note.step + note.length >= metre.steps or instrument.manner == "struck"
-        )
-        stress = feel.accents * _METRIC_ACCENT[metre.weights[note.step]] + note.accent
-        wobble = (luck * 64 % 1 - 0.5) * (2 + 6 * feel.looseness)
-        velocity = (level + part.velocity + wobble) * (1 + 0.1 * stress)
-
-        key = (note.part, note.program, note.pitch)
+    for written in notes:
+        note, end_beats = beat.played(written)
+        key = note[:3]
         if struck_again := held.pop(key, None):
-            own_end = struck_again.end_beats
-            own_s = (
-                math.inf if own_end is None else max(time_s(own_end), struck_again.earliest_end_s)
-            )
-            ended.append((struck_again.number, min(own_s, onset_s)))
-        end_beats = None if rings_on else onset_beats + beats
-        held[key] = Sounding(performer.n_notes, key, end_beats, onset_s + SHORTEST_S)
+            ended.append((struck_again.number, min(beat.end_of(struck_again), note.onset_s)))
+        held[key] = Sounding(performer.n_notes, key, end_beats, note.onset_s + SHORTEST_S)
         performer.n_notes += 1
-        span_s = beats * beat_s
-        legato = note.joined and cues.articulation > 0.8
-        started.append(
-            Note(
-                *key,
-                velocity=round(min(max(velocity, 12), 124)),
-                onset_s=onset_s,
-                length_s=math.inf,
-                onset_beats=onset_beats,
-                length_beats=note.length / STEPS_PER_BEAT,
-                swell_s=span_s if instrument.sustains and span_s >= _SWELLS_FROM_S else 0.0,
-                slurred=instrument.sustains and (legato or span_s < _QUICK_S),
-            )
-        )
-
+        started.append(note)
     performer.sounding = []
     for sounding in held.values():
-        due = sounding.end_beats
-        if due is not None and due <= performer.beat + 1 and sounding.earliest_end_s <= end_s:
-            ended.append((sounding.number, min(max(time_s(due), sounding.earliest_end_s), end_s)))
+        if (end_s := beat.end_of(sounding)) <= beat.end_s:
+            ended.append((sounding.number, end_s))
         else:
             performer.sounding.append(sounding)
     performer.beat += 1
-    return Played(start_s, end_s, started, ended)
+    return Played(beat.start_s, beat.end_s, started, ended)
+
+
+class _Beat:
+    """The time and touch of one beat. Making it moves the performer's clock to the beat's end."""
+
+    def __init__(
+        self,
+        performer: Performer,
+        style: Style,
+        brief: Brief,
+        bar: Bar,
+        lift: float,
+        strict_bpm: float | None,
+    ) -> None:
+        metre, cues, feel = brief.metre, bar.cues, style.feel
+        self._number, self._feel, self._metre = performer.beat, feel, metre
+        self._parts, self._articulation = style.parts.table, cues.articulation
+        self._landing_step = brief.landing_step if bar.final else metre.steps
+        self._swing = feel.swing * (metre.pulse_steps == STEPS_PER_BEAT)
+        beats_in = bar.place * metre.beats + performer.beat % metre.beats
+
+        self.start_s = performer.clock_s + performer.delay_s
+        steady_s = 60 / (strict_bpm or cues.tempo_bpm)
+        wanted_s = 0.0 if strict_bpm else _rubato_beats(feel, brief, bar, beats_in + 1) * steady_s
+        stretch_s = min(wanted_s, _LONGEST_DELAY_S) - performer.delay_s
+        performer.delay_s += min(max(stretch_s, -0.1 * steady_s), 0.35 * steady_s)
+        performer.clock_s += steady_s
+        self.end_s = performer.clock_s + performer.delay_s
+        self._length_s = self.end_s - self.start_s
+
+        along = beats_in / (len(bar.phrase.bars) * metre.beats)
+        arch = along / 0.6 if along < 0.6 else 1 - 1.4 * (along - 0.6) / 0.4
+        self._level = velocity_for(cues.dynamics) + 6 * lift + (arch - 0.45) * (3 + 7 * feel.rubato)
+        self._loose_s = feel.looseness * (0.012 + 0.024 * (1 - cues.regularity))
+        # All the players drift together, two beats at a time, and each strays a little besides.
+        dice = Dice(brief.seed, "touch")
+        self._lag = dice.share(performer.beat // 2)
+        self._throws = dice.throws(len(ROLES) * STEPS_PER_BEAT, performer.beat)
+
+    def played(self, note: Written) -> tuple[Note, float | None]:
+        """The note as it begins, and the beat at which it is to end."""
+        step, length, _, role, program, pitch, accent, rolled, joined = note
+        part, instrument, feel = self._parts[ROLES[role]], instrument_for(program), self._feel
+        timing, touch = divmod(self._throws[role * STEPS_PER_BEAT + step % STEPS_PER_BEAT], 16)
+        onset_beats = self._number + step % STEPS_PER_BEAT / STEPS_PER_BEAT
+        # The melody leads, as a pianist's does.
+        late_s = self._loose_s * (self._lag + timing / 16 * (role > 0)) / 2 + _ROLL_S * rolled
+        stress = feel.accents * _METRIC_ACCENT[self._metre.weights[step]] + accent
+        wobble = (touch / 15 - 0.5) * (2 + 6 * feel.looseness)
+        velocity = (self._level + part.velocity + wobble) * (1 + 0.1 * stress)
+        beats = _held_steps(note, part, self._articulation, instrument.manner) / STEPS_PER_BEAT
+        span_s, sustains = beats * self._length_s, instrument.sustains
+        rings_on = step >= self._landing_step and (
+            part.pedal or step + length >= self._metre.steps or instrument.manner == "struck"
+        )
+        started = Note(
+            role,
+            program,
+            pitch,
+            round(min(max(velocity, 12), 124)),
+            self._time_s(onset_beats) + min(late_s, 0.11 * self._length_s),
+            math.inf,
+            onset_beats,
+            length / STEPS_PER_BEAT,
+            span_s if sustains and span_s >= _SWELLS_FROM_S else 0.0,
+            sustains and (span_s < _QUICK_S or (joined and self._articulation > 0.8)),
+        )
+        return started, None if rings_on else onset_beats + beats
+
+    def end_of(self, note: Sounding) -> float:
+        """When a note ends, or infinity if that is for a later beat to say."""
+        if note.end_beats is None or note.end_beats > self._number + 1:
+            return math.inf
+        return max(min(self._time_s(note.end_beats), self.end_s), note.earliest_end_s)
+
+    def _time_s(self, beats: float) -> float:
+        beats -= self._number
+        if self._swing:
+            beats = _swung(beats, self._swing, self._feel.swing_steps)
+        return self.start_s + self._length_s * beats
 
 
 def _held_steps(note: Written, part: Part, articulation: float, manner: str) -> float:

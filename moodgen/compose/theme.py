@@ -83,16 +83,13 @@ def invent_theme(style: Style, brief: Brief, name: str, cues: Cues, *, tonic: in
 
 def gesture_moves(style: Style, dice: Dice, cues: Cues) -> Iterator[int]:
     """An endless run of melodic moves, strung together from the style's gestures."""
-    shelves = style.melody.gestures.shelves
-    misfits = [shelf.condition.misfit(cues) for shelf in shelves]
+    shelves = style.melody.gestures.ranked(cues)
     suited = [
-        gesture
-        for shelf, misfit in zip(shelves, misfits, strict=True)
-        if misfit <= min(misfits)
-        for gesture in shelf.entries
+        each for misfit, shelf in shelves if misfit == shelves[0][0] for each in shelf.entries
     ]
-    for place in count():
-        yield from dice.pick(suited, place).moves
+    for batch in count():
+        for throw in dice.throws(16, batch):
+            yield from suited[throw * len(suited) // 256].moves
 
 
 def continued(

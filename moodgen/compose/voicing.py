@@ -45,8 +45,8 @@ def close_voicing(
             + 2.0 * rubs
         )
 
-    # Doubling falls on the root and fifth, which come last among the sounding notes.
-    classes = chord.sounding[:voices]
+    # Two voices have no room for colour. Any to spare double the root and fifth.
+    classes = (chord if voices > 2 else chord._replace(colours=())).sounding[:voices]
     classes += (chord.tones[0], chord.tones[2], chord.tones[0])[: voices - len(classes)]
     return min(_voicings(classes, max(centre - 12, _LOWEST_CLOSE), chord.harsh), key=cost)
 

@@ -38,6 +38,8 @@ CUE_RANGES = dict.fromkeys(Cues._fields, (0.0, 1.0)) | {
     "articulation": (0.2, 1.0),
     "density": (0.5, 12.0),
 }
+CUE_SPANS = {cue: high - low for cue, (low, high) in CUE_RANGES.items()} | {"density": 6.0}
+"""The yardstick for a distance in each cue: its range, or for density the part in ordinary use."""
 MODE_NAMES = {name: float(step) for step, name in enumerate(MODES)} | {"minor": 1.0, "major": 4.0}
 
 

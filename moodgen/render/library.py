@@ -1,17 +1,15 @@
 """The FluidSynth library, and the few of its functions that record single notes.
 
-It is bound here because pyfluidsynth has no float output, starts a subprocess to find the
-library, and prints when imported under CI.
+pyfluidsynth finds the library. It has no float output and cannot share a preset between
+synthesisers, so those functions are declared here.
 """
 
 import contextlib
 import ctypes
+import io
 import os
-import sys
-from collections.abc import Iterator
 from ctypes import c_char_p, c_double, c_int, c_void_p
 from functools import cache
-from pathlib import Path
 
 from moodgen.core.errors import MoodgenError
 
@@ -41,39 +39,23 @@ _SIGNATURES: dict[str, tuple[type | None, ...]] = {
 @cache
 def fluidsynth() -> ctypes.CDLL:
     """The library, with its log silenced."""
-    for name in _library_names():
-        try:
-            library = ctypes.CDLL(name)
-            for function, (result, *arguments) in _SIGNATURES.items():
-                getattr(library, function).restype = result
-                getattr(library, function).argtypes = arguments
-        except (OSError, AttributeError):
-            continue
-        for level in range(_LOG_LEVELS):
-            library.fluid_set_log_function(level, None, None)
-        return library
-    raise MoodgenError(
-        "audio needs the FluidSynth library, which was not found (MIDI works without it); "
-        "install it with `sudo apt install libfluidsynth3` on Debian or Ubuntu, "
-        "`brew install fluid-synth` on macOS, or `choco install fluidsynth` on Windows"
-    )
-
-
-def _library_names() -> Iterator[str]:
-    """The usual names first, because a search takes longer than rendering a clip."""
-    if sys.platform == "win32":
-        folders = [*os.get_exec_path(), r"C:\tools\fluidsynth\bin"]
-        for name in ("libfluidsynth-3.dll", "fluidsynth-3.dll"):
-            yield from (str(Path(each, name)) for each in folders if Path(each).is_absolute())
-    elif sys.platform == "darwin":
-        for prefix in (os.environ.get("HOMEBREW_PREFIX", "/opt/homebrew"), "/usr/local"):
-            yield f"{prefix}/lib/libfluidsynth.dylib"
-    else:
-        yield "libfluidsynth.so.3"
-    from ctypes.util import find_library
-
-    if found := find_library("fluidsynth"):
-        yield found
+    try:
+        # pyfluidsynth prints when the variable CI is set.
+        with contextlib.redirect_stdout(io.StringIO()):
+            import fluidsynth as pyfluidsynth
+        library = ctypes.CDLL(pyfluidsynth.lib)
+    except (ImportError, OSError):
+        raise MoodgenError(
+            "audio needs the FluidSynth library, which was not found (MIDI works without it); "
+            "install it with `sudo apt install libfluidsynth3` on Debian or Ubuntu, "
+            "`brew install fluid-synth` on macOS, or `choco install fluidsynth` on Windows"
+        ) from None
+    for function, (result, *arguments) in _SIGNATURES.items():
+        getattr(library, function).restype = result
+        getattr(library, function).argtypes = arguments
+    for level in range(_LOG_LEVELS):
+        library.fluid_set_log_function(level, None, None)
+    return library
 
 
 class Synth:

@@ -1,9 +1,10 @@
 """Lists of musical material, each filed under the cues that it suits."""
 
 from collections.abc import Callable, Mapping
-from typing import Generic, NamedTuple, Self, TypeVar
+from functools import lru_cache
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from moodgen.core.cues import CUE_RANGES, Cues
+from moodgen.core.cues import CUE_SPANS, Cues
 from moodgen.core.errors import unknown
 
 T = TypeVar("T")
@@ -24,12 +25,11 @@ class Condition:
                 if name not in known:
                     raise unknown("region", name, known)
                 for cue, (low, high) in known[name].items():
-                    least, most = CUE_RANGES[cue]
-                    bounds.append((Cues._fields.index(cue), low, high, most - least))
+                    bounds.append((Cues._fields.index(cue), low, high, CUE_SPANS[cue]))
             self._alternatives.append(bounds)
 
     def misfit(self, cues: Cues) -> float:
-        """How far the cues lie outside, in shares of each cue's whole range; 0 inside."""
+        """How far the cues lie outside, in shares of each cue's usual span; 0 inside."""
         return min(
             sum(max(low - cues[cue], cues[cue] - high, 0) / span for cue, low, high, span in bounds)
             for bounds in self._alternatives
@@ -67,6 +67,16 @@ class Vocabulary(Generic[T]):
     def __bool__(self) -> bool:
         return bool(self.shelves)
 
+    def ranked(self, cues: Cues) -> list[tuple[float, Shelf[T]]]:
+        """Each shelf with its misfit, the best suited first."""
+        return _ranked(self, cues)
+
     def suits(self, cues: Cues) -> bool:
         """Whether the cues meet any of the conditions."""
-        return any(not shelf.condition.misfit(cues) for shelf in self.shelves)
+        return bool(self.shelves) and not self.ranked(cues)[0][0]
+
+
+@lru_cache(maxsize=256)
+def _ranked(vocabulary: Vocabulary[Any], cues: Cues) -> list[tuple[float, Shelf[Any]]]:
+    misfits = ((shelf.condition.misfit(cues), shelf) for shelf in vocabulary.shelves)
+    return sorted(misfits, key=lambda pair: pair[0])

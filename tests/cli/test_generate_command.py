@@ -101,10 +101,8 @@ def test_a_mistake_is_one_line_before_any_work(run, tmp_path, options, named):
 
 def test_without_fluidsynth_midi_works_and_audio_says_how_to_install_it(run, tmp_path):
     program = (
-        "import ctypes, ctypes.util, moodgen.cli.app as app\n"
-        "load = ctypes.CDLL.__init__\n"
-        "def absent(self, name, *a, **k): load(self, str(name).replace('fluid', 'no'), *a, **k)\n"
-        "ctypes.CDLL.__init__, ctypes.util.find_library = absent, lambda name: None\n"
+        "import ctypes.util, moodgen.cli.app as app\n"
+        "ctypes.util.find_library = lambda name: None\n"
         "app.main()"
     )
     bare = [sys.executable, "-c", program]

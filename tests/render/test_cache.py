@@ -156,6 +156,6 @@ def test_a_bank_must_exist_and_have_the_programs(sine_bank, tmp_path):
 
 
 def test_without_the_library_the_error_says_how_to_install_it(monkeypatch):
-    monkeypatch.setattr(library, "_library_names", lambda: ["no-such-library"])
+    monkeypatch.setitem(sys.modules, "fluidsynth", None)
     with pytest.raises(MoodgenError, match=r"apt install.*brew install.*Windows"):
         library.fluidsynth.__wrapped__()
