@@ -124,30 +124,26 @@ def chroma_flatness(sound: Sound) -> Frames:
     return flatness
 
 
-def interval_shares(classes: Frames, *intervals: tuple[int, ...]) -> Frames:
-    """For each set of intervals, its share of the products of two different pitch classes."""
-    steps = np.arange(1, 12)
-    products = np.einsum("fc,fsc->fs", classes, classes[:, (steps[:, None] + np.arange(12)) % 12])
-    chosen = np.array([np.isin(steps, each) for each in intervals], np.float32)
-    return ratio(products @ chosen.T, products.sum(axis=1, keepdims=True))
+def products_by_interval(lower: Frames, upper: Frames) -> Frames:
+    """For n from 0 to 11, the sum of each class of `lower` × the class of `upper` n above it."""
+    above = (np.arange(12)[:, None] + np.arange(12)) % 12
+    products: Frames = np.einsum("fc,fnc->fn", lower, upper[:, above])
+    return products
 
 
 @summarised("tonality", unit="share", by=MEAN_SD)
 def consonant_strength(sound: Sound) -> Frames:
     """Share of the products of two chroma values that are 3, 4, 5, 7, 8 or 9 semitones apart."""
-    return interval_shares(chroma(sound), _CONSONANT_SEMITONES)[:, 0]
-
-
-def fifths_length(shares: Frames) -> Frames:
-    """Length of the mean vector of 12 pitch-class shares on the circle of fifths."""
-    length: Frames = np.abs(shares @ np.exp(2j * np.pi * 7 / 12 * np.arange(12)).astype("c8"))
-    return length
+    products = products_by_interval(chroma(sound), chroma(sound))
+    return ratio(products[:, _CONSONANT_SEMITONES].sum(axis=1), products[:, 1:].sum(axis=1))
 
 
 @summarised("tonality", unit="0…1", by=MEAN_SD)
 def chroma_eccentricity(sound: Sound) -> Frames:
     """Length of the chroma-weighted mean vector on the circle of fifths."""
-    return fifths_length(chroma(sound))
+    circle = np.exp(2j * np.pi * 7 / 12 * np.arange(12)).astype(np.complex64)
+    length: Frames = np.abs(chroma(sound) @ circle)
+    return length
 
 
 @summarised("tonality", unit="1 − r", by=MEAN_SD)

@@ -70,12 +70,17 @@ def triangles(edges: FloatArray, at: Frames) -> Frames:
     return bands
 
 
-@cache
-def _mel_bands() -> Frames:
-    """Slaney's scale, linear to 1 kHz and logarithmic above, in bands of equal area."""
+def mel_edges_hz() -> FloatArray:
+    """Evenly spaced on Slaney's scale, which is linear to 1 kHz and logarithmic above."""
     log_step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(HIGHEST_MEL_HZ / 1000) / log_step, N_MELS + 2)
-    edges_hz = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(log_step * (mels - 15)))
+    edges_hz: FloatArray = np.where(mels < 15, mels * 200 / 3, 1e3 * np.exp(log_step * (mels - 15)))
+    return edges_hz
+
+
+@cache
+def _mel_bands() -> Frames:
+    edges_hz = mel_edges_hz()
     heights = 2 / (edges_hz[2:] - edges_hz[:-2])
     return np.asarray(triangles(edges_hz, bins_hz(FRAME)) * heights, np.float32)
 

@@ -38,12 +38,14 @@ def summarised(
     unit: str,
     by: Sequence[str] = (),
     columns: Sequence[object] = (),
+    root: bool = False,
     words: Words | None = None,
 ) -> Callable[[Track], Track]:
     """A decorator that shares a track and registers its summaries, with its docstring as meaning.
 
     A feature is named `<track>_<column>_<statistic>`, for each of the track's `columns` and each
-    statistic in `by`. Without `by` it is the mean, and has no suffix. `words` describe the mean.
+    statistic in `by`. Without `by` it is the mean, and has no suffix. With `root` it is the
+    square root of that. `words` describe the mean.
     """
 
     def register(compute: Track) -> Track:
@@ -59,7 +61,7 @@ def summarised(
                         group,
                         f"{unit} per s" if summary == "slope" else unit,
                         f"See `{first}`." if first else meaning,
-                        partial(_summary, track, column, summary),
+                        partial(_summary, track, column, summary, root),
                         words if summary == "mean" else None,
                     )
                 )
@@ -69,7 +71,8 @@ def summarised(
     return register
 
 
-def _summary(track: Track, column: int, summary: str, excerpt: Excerpt) -> float:
+def _summary(track: Track, column: int, summary: str, root: bool, excerpt: Excerpt) -> float:
     rows = excerpt(track)
     seconds = excerpt.audible_s if summary == "slope" else math.nan
-    return statistic(summary, rows if rows.ndim == 1 else rows[:, column], seconds)
+    value = statistic(summary, rows if rows.ndim == 1 else rows[:, column], seconds)
+    return math.sqrt(value) if root else value

@@ -1,0 +1,71 @@
+"""Fitting the audio model to listeners' ratings. No music of moodgen's own takes part."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from fitting import audio_corpus as corpus
+from fitting.audio_checks import report
+from fitting.audio_model import FEATURES, Rated, fit
+from fitting.audio_transcriber import examples, fit_transcriber
+from moodgen.analysis import audio
+from moodgen.analysis.builtin import model_path
+from moodgen.batch.runner import run_all
+from moodgen.core.arrays import FloatArray
+from moodgen.features.audio import mix
+from moodgen.formats.saving import replacing
+
+
+def refit(data: Path) -> None:
+    """Replace the shipped network and model, and print their accuracy."""
+    corpus.check_banks()
+    segments, recordings = corpus.segments(data), corpus.recordings(data)
+    print("Rendering, and fitting the network that finds notes")
+    fit_transcriber(
+        [
+            sampled
+            for take in corpus.FITTED_TAKES
+            if take.arranged
+            for sampled in run_all(partial(examples, take=take), segments)
+        ]
+    )
+    print("Measuring")
+    _save_typical_mix(recordings)
+    real = _rated(recordings, [recording.file for recording in recordings])
+    takes = {
+        take: _rated(segments, list(run_all(partial(corpus.rendered, take=take), segments)))
+        for take in corpus.FITTED_TAKES + corpus.UNSEEN_TAKES
+    }
+    model = fit(Rated.joined([takes[take] for take in corpus.FITTED_TAKES]), real)
+    model.save(model_path("audio"))
+    print(f"Audio model {model.fingerprint}; pairs are valence / arousal")
+    report(model, takes, real, segments, recordings)
+
+
+def _measure(names: Sequence[str], path: Path) -> FloatArray:
+    return audio.read(path).measure(names)
+
+
+def _save_typical_mix(recordings: Sequence[corpus.Clip]) -> None:
+    rows = list(run_all(partial(_measure, mix.IN_A_MIX), [each.file for each in recordings]))
+    medians = dict(zip(mix.IN_A_MIX, np.nanmedian(rows, axis=0).round(5).tolist(), strict=True))
+    with replacing(mix.TYPICAL) as draft:
+        draft.write_text(json.dumps(medians, indent=0) + "\n")
+    mix.typical.cache_clear()
+
+
+def _rated(clips: Sequence[corpus.Clip], paths: Sequence[Path]) -> Rated:
+    _, piece, n_clips = np.unique(
+        [str(clip.file) for clip in clips], return_inverse=True, return_counts=True
+    )
+    return Rated(
+        rows=np.array(list(run_all(partial(_measure, FEATURES), paths))),
+        moods=np.array([clip.mood for clip in clips]),
+        groups=np.array([clip.group for clip in clips]),
+        # A long piece's segments repeat each other, so they count for less.
+        weights=n_clips[piece] ** -0.5,
+        seconds=np.array([clip.end_s - clip.start_s for clip in clips]),
+    )

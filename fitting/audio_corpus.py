@@ -1,0 +1,147 @@
+"""The audio that the model is fitted and checked on: rated passages, rendered, and recordings."""
+
+import tempfile
+import zlib
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import soundfile
+from numpy.random import Generator
+
+from fitting.audio_arranging import arrange, as_piano
+from fitting.audio_renders import LEAD_IN_S, RATE, in_a_room, play
+from moodgen.core.arrays import FloatArray
+from moodgen.core.errors import MoodgenError
+from moodgen.core.mood import checked_mood
+from moodgen.core.notes import Notes
+from moodgen.core.shipped import SOUND_BANK
+from moodgen.formats.midi_read import read_midi
+from moodgen.formats.saving import replacing
+from moodgen.formats.tables import read_table
+
+BANKS = Path("/usr/share/sounds/sf2")
+RENDERS = Path(tempfile.gettempdir(), "moodgen-renders")
+
+_LABEL_REACH = 0.7
+"""A recording is placed this far towards the point of its label, as few are typical of it."""
+_RECORDING_S = 30.0
+
+
+class Clip(NamedTuple):
+    """A rated segment of a MIDI file, or a labelled recording."""
+
+    number: int
+    file: Path
+    start_s: float
+    end_s: float
+    mood: FloatArray
+    group: str
+    label: str = ""
+
+
+class Take(NamedTuple):
+    """One performance of every segment."""
+
+    name: str
+    bank: Path
+    arranged: bool = True
+    """Each segment has its own band and room. Otherwise it is a dry piano."""
+
+    @property
+    def seed(self) -> int:
+        return zlib.crc32(self.name.encode())
+
+
+FITTED_TAKES = (
+    Take("fluid-1", BANKS / "FluidR3_GM.sf2"),
+    Take("opl-1", BANKS / "OPL-3_FM_128M.sf2"),
+    Take("shipped-1", SOUND_BANK),
+    Take("fluid-piano", BANKS / "FluidR3_GM.sf2", arranged=False),
+)
+UNSEEN_TAKES = (
+    Take("tim-piano", BANKS / "TimGM6mb.sf2", arranged=False),
+    Take("tim-1", BANKS / "TimGM6mb.sf2"),
+)
+"""In a bank that shares no samples with the others. They are for the final check alone."""
+
+_MOST_PEDALLED_S, _LONGEST_NOTE_S = 2.0, 10.0
+
+
+@lru_cache(1)
+def _read_piece(path: Path) -> Notes:
+    """Some files never lift a key or the pedal. A piano dies away regardless; an organ does not."""
+    notes = read_midi(path)
+    written_s = notes.length_beats * notes.onset_s.max() / notes.onset_beats.max()
+    longest_s = np.minimum(2 * written_s + _MOST_PEDALLED_S, _LONGEST_NOTE_S)
+    return replace(notes, length_s=np.minimum(notes.length_s, longest_s))
+
+
+def check_banks() -> None:
+    for take in FITTED_TAKES + UNSEEN_TAKES:
+        if not take.bank.is_file():
+            raise MoodgenError(
+                f"the sound bank {take.bank} is missing; install Debian's fluid-soundfont-gm, "
+                "opl3-soundfont and timgm6mb-soundfont"
+            )
+
+
+def segments(data: Path) -> list[Clip]:
+    """VGMIDI's rated segments, on the scale that its whole pieces define."""
+    folder, axes = data / "vgmidi", ("valence", "arousal")
+    pieces = read_table(folder / "ratings.csv", wanted=[axes])
+    ratings = np.array([[row.number(axis) for axis in axes] for row in pieces])
+    rows = read_table(folder / "segments.csv", wanted=[("file", "start", "end", *axes, "group")])
+    return [
+        Clip(
+            number,
+            folder / row.text("file"),
+            row.number("start"),
+            row.number("end"),
+            ([row.number(axis) for axis in axes] - ratings.mean(axis=0))
+            / (2 * ratings.std(axis=0)),
+            row.text("group"),
+        )
+        for number, row in enumerate(rows)
+    ]
+
+
+def recordings(data: Path) -> list[Clip]:
+    folder = data / "recordings"
+    rows = read_table(folder / "labels.csv", wanted=[("file", "label", "group")])
+    return [
+        Clip(
+            number,
+            folder / row.text("file"),
+            0.0,
+            _RECORDING_S,
+            _LABEL_REACH * np.array(checked_mood(row.text("label"))),
+            row.text("group"),
+            row.text("label"),
+        )
+        for number, row in enumerate(rows)
+    ]
+
+
+def performance(segment: Clip, take: Take) -> tuple[Notes, Generator]:
+    """The notes that a take plays, and the generator that goes on to choose its room."""
+    rng = np.random.default_rng([take.seed, segment.number])
+    notes = _read_piece(segment.file)
+    notes = notes[(notes.end_s > segment.start_s - LEAD_IN_S) & (notes.onset_s < segment.end_s)]
+    return arrange(as_piano(notes), rng) if take.arranged else as_piano(notes), rng
+
+
+def rendered(segment: Clip, take: Take) -> Path:
+    """The WAV file of a segment in a take, rendered if it is not in `RENDERS` yet."""
+    path = RENDERS / take.name / f"{segment.number}.wav"
+    if not path.exists():
+        notes, rng = performance(segment, take)
+        cents = rng.normal(0, 10) if take.arranged else 0
+        dry = play(notes, take.bank, start_s=segment.start_s, end_s=segment.end_s, cents=cents)
+        samples = (in_a_room(dry, rng) if take.arranged else dry)[round(LEAD_IN_S * RATE) :]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as draft:
+            soundfile.write(draft, samples * (0.9 / np.abs(samples).max()), RATE, format="WAV")
+    return path

@@ -1,0 +1,85 @@
+"""Dense mixes: voices, drums and distortion, in which few notes can be made out.
+
+Features mean something else there than in clean instrumental sound, so each of `IN_A_MIX` has a
+`mix_` twin, which is zero until the sound is dense. A model can give the twins slopes of their own.
+"""
+
+import json
+from collections.abc import Mapping
+from functools import cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from moodgen.features.audio import activity, cepstra, chroma, harmony, onsets, pulse  # noqa: F401
+from moodgen.features.audio.excerpt import Excerpt, Frames, Sound
+from moodgen.features.audio.spectra import mel_db, mel_powers, ratio, shifted
+from moodgen.features.audio.table import FEATURES, statistic, summarised
+from moodgen.features.registry import Feature
+
+TYPICAL = Path(__file__).with_name("typical_mix.json")
+"""The median of each of `IN_A_MIX` over commercial recordings."""
+
+_GROUP = "dense mixes"
+_CLEAN_DB, _DENSE_DB = 1.85, 2.3
+_TONAL = (
+    "key_clarity",
+    "mode",
+    "consonant_strength",
+    "harmonic_strangeness",
+    "chromagram_centroid",
+    "chroma_flatness",
+    "chroma_eccentricity",
+)
+
+
+@summarised(_GROUP, unit="dB", words=("steady tones", "a noisy, restless sound"))
+def flutter(sound: Sound) -> Frames:
+    """How much the steps between neighbouring mel bands jitter from frame to frame, louder bands
+    counting for more."""
+    steps_db = np.diff(mel_db(sound), axis=1)
+    jitter_db = np.abs(shifted(steps_db, 1) - 2 * steps_db + shifted(steps_db, -1))
+    weights = np.sqrt(np.sqrt(mel_powers(sound)[:, 1:]))
+    return ratio(np.einsum("fb,fb->f", jitter_db, weights), weights.sum(axis=1))
+
+
+@FEATURES.feature(_GROUP, unit="0…1", words=("clean instruments", "a dense mix"))
+def mix_density(excerpt: Excerpt) -> float:
+    """0 up to 1.85 dB of flutter, and 1 from 2.3 dB. Each other `mix_` feature is this × the
+    distance of its namesake from the median of commercial recordings."""
+    flutter_db = statistic("mean", excerpt(flutter))
+    return min(max((flutter_db - _CLEAN_DB) / (_DENSE_DB - _CLEAN_DB), 0), 1)
+
+
+IN_A_MIX = (
+    *(name for name, feature in FEATURES.items() if feature.group.endswith("heard")),
+    *("attack_strength", "event_density", "pulse_clarity", "flutter"),
+    *("percussiveness_mean", "onset_synchrony_mean"),
+    *(f"lpc_{order}_mean" for order in range(1, cepstra.LPC_ORDER + 1)),
+    *(f"{track}_{summary}" for track in _TONAL for summary in ("mean", "sd")),
+)
+
+
+@cache
+def typical() -> Mapping[str, float]:
+    medians: dict[str, float] = json.loads(TYPICAL.read_bytes())
+    return medians
+
+
+def _in_a_mix(feature: Feature[Excerpt], excerpt: Excerpt) -> float:
+    density = mix_density(excerpt)
+    return density and density * (feature.measure(excerpt) - typical()[feature.name])
+
+
+for _feature in (FEATURES[name] for name in IN_A_MIX):
+    _about = "the harmony of the mix" if _feature.group == "tonality" else "the sound of the mix"
+    FEATURES.add(
+        Feature(
+            f"mix_{_feature.name}",
+            _GROUP,
+            _feature.unit,
+            f"`{_feature.name}` in a dense mix.",
+            partial(_in_a_mix, _feature),
+            (_about, _about),
+        )
+    )
