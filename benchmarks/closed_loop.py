@@ -13,20 +13,19 @@ from functools import partial
 import numpy as np
 
 import moodgen
-from moodgen.analysis.analyse import analyse_samples
 from moodgen.batch.runner import run_all
 from moodgen.calibration.probe import CLIP_S, grid_moods, probe
 from moodgen.learn.scores import correlations, rms_errors
 from moodgen.styles.load import style_names, style_path
 
-SIDE, SPAN, RATE, LUFS = 9, 0.8, 22_050, -23
+SIDE, SPAN, RATE, LUFS = 9, 0.8, 44_100, -23
 TARGETS = np.array(grid_moods(SIDE, span=SPAN))
 
 
 def audio_reading(style, clip):
     mood, seed = clip
     piece = moodgen.generate(mood=mood, style=style, seed=seed, seconds=CLIP_S, lufs=LUFS)
-    heard = analyse_samples(piece.audio(RATE), RATE)
+    heard = moodgen.analyse(piece.audio(RATE), sample_rate=RATE)
     return heard.valence, heard.arousal
 
 

@@ -5,10 +5,13 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeAlias
 
+import numpy as np
+
 from moodgen.analysis import symbolic
 from moodgen.analysis.builtin import built_in_model
 from moodgen.analysis.music import Music
 from moodgen.analysis.result import Analysis
+from moodgen.core.arrays import Samples
 from moodgen.core.errors import MoodgenError
 from moodgen.core.notes import Notes
 from moodgen.formats.midi_read import notes_from_midi
@@ -22,13 +25,19 @@ class HasMidi(Protocol):
     def midi_bytes(self) -> bytes: ...
 
 
-Source: TypeAlias = "str | os.PathLike[str] | Notes | HasMidi | PrettyMIDI"
+Source: TypeAlias = "str | os.PathLike[str] | Notes | HasMidi | PrettyMIDI | Samples"
 
 
-def analyse(source: Source, *, model: Model | str | os.PathLike[str] | None = None) -> Analysis:
+def analyse(
+    source: Source,
+    *,
+    model: Model | str | os.PathLike[str] | None = None,
+    sample_rate: float | None = None,
+) -> Analysis:
     """Predict the mood that listeners would hear in a piece, a PrettyMIDI or a file.
 
     A file may be MIDI, MusicXML, ABC, kern or a recording, and is recognised by its content.
+    With `sample_rate`, the source is an array of samples: (frames,) or (frames, channels).
     `model` replaces the built-in model for that kind of music.
     """
     if isinstance(model, str | os.PathLike):
@@ -37,6 +46,10 @@ def analyse(source: Source, *, model: Model | str | os.PathLike[str] | None = No
         raise MoodgenError(f"model is {model!r}; it must be the path of a model file")
     if isinstance(source, str | os.PathLike):
         name, music = os.fspath(source), _read(Path(source).expanduser())
+    elif sample_rate is not None:
+        from moodgen.analysis import audio
+
+        name, music = "the audio", audio.from_samples(np.asarray(source), sample_rate)
     else:
         name = "the music"
         music = symbolic.SymbolicMusic(_notes(source), name=name)
@@ -69,5 +82,5 @@ def _notes(source: object) -> Notes:
         return notes_from_midi(saved.getvalue())
     raise MoodgenError(
         f"cannot analyse a value of type {type(source).__name__}; "
-        "give a piece, a PrettyMIDI or the path of a file"
+        "give a piece, a PrettyMIDI, the path of a file, or samples and their sample_rate"
     )

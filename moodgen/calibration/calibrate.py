@@ -10,12 +10,13 @@ import numpy as np
 
 from moodgen.analysis.builtin import built_in_model
 from moodgen.calibration.probe import grid_moods, probe
-from moodgen.calibration.warp import fit_warp
+from moodgen.calibration.warp import fit_warp, metre_leanings
 from moodgen.core.arrays import FloatArray
 from moodgen.core.errors import MoodgenError, checked_integer
 from moodgen.core.progress import Progress
 from moodgen.core.shipped import PRESETS
 from moodgen.engine.export import PathLike
+from moodgen.engine.request import drawn_metre
 from moodgen.formats.saving import checked_destination, replacing
 from moodgen.learn.model import Model
 from moodgen.styles.load import load_style, style_files
@@ -38,7 +39,7 @@ def calibrate(
     style: PathLike,
     output: PathLike,
     *,
-    seeds: int = 8,
+    seeds: int = 12,
     model: PathLike | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
@@ -48,7 +49,7 @@ def calibrate(
     If `output` is the style's own file, only its `[calibration]` table is rewritten. Otherwise
     `output` is a new style that extends it. `seeds` clips are analysed at each of 169 moods.
     """
-    fingerprint = load_style(style).fingerprint
+    loaded = load_style(style)
     source, *ancestors = style_files(style)
     destination = checked_destination(output)
     if destination.suffix.lower() != ".toml":
@@ -65,13 +66,19 @@ def calibrate(
     moods = [mood for mood in grid_moods(_SWEPT_SIDE) for _ in range(n_seeds)]
     clips = [(mood, _FIRST_SEED + place) for place, mood in enumerate(moods)]
     readings = probe(source, clips, calibrated=False, model=listener, jobs=jobs, progress=progress)
+    metres = np.array([str(drawn_metre(loaded, seed)) for _, seed in clips])
+    leanings = metre_leanings(readings.reshape(-1, n_seeds, 2), metres.reshape(-1, n_seeds))
+    readings -= [leanings[metre] for metre in metres]
     response = readings.reshape(_SWEPT_SIDE, _SWEPT_SIDE, n_seeds, 2).mean(axis=2)
     warp = fit_warp(response)
     text = (
         f"{_without_table(source) if in_place else header}\n"
         "[calibration]\n# Written by `moodgen calibrate`.\n"
-        f'style = "{fingerprint}"\nmodel = "{listener.fingerprint}"\n'
+        f'style = "{loaded.fingerprint}"\nmodel = "{listener.fingerprint}"\n'
         f"valence = {_grid(warp[..., 0])}\narousal = {_grid(warp[..., 1])}\n"
+    ) + "".join(
+        f'metres."{name}" = [{valence:.2f}, {arousal:.2f}]\n'
+        for name, (valence, arousal) in leanings.items()
     )
     with replacing(destination) as draft:
         draft.write_text(text, encoding="utf-8")

@@ -1,6 +1,7 @@
 """The small, smooth, monotone correction that undoes a style's measured response."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from moodgen.calibration.probe import grid_moods
 from moodgen.core.arrays import FloatArray
@@ -9,9 +10,22 @@ SIDE = 9
 LARGEST_MOVE = 0.6
 
 _LEAST_SLOPE = 0.2
-_BENDING, _STAYING, _STRICT = 0.2, 0.04, 30.0
+_BENDING, _STAYING, _STRICT = 0.15, 0.04, 30.0
 _EDGE_WEIGHT = 0.35
-_BLUR_CELLS = 0.7
+_BLUR_CELLS = 0.55
+_DOUBT_CLIPS = 10
+
+
+def metre_leanings(readings: FloatArray, metres: NDArray[np.str_]) -> dict[str, FloatArray]:
+    """How much each metre adds to the reading: shorter bars move their harmony faster.
+
+    `readings` has shape (moods, seeds, 2), and `metres` (moods, seeds). A rare metre leans less.
+    """
+    departures = readings - readings.mean(axis=1, keepdims=True)
+    return {
+        str(name): departures[metres == name].sum(axis=0) / ((metres == name).sum() + _DOUBT_CLIPS)
+        for name in np.unique(metres)
+    }
 
 
 def fit_warp(response: FloatArray) -> FloatArray:

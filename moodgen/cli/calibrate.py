@@ -11,7 +11,7 @@ from moodgen.cli.output import print_json, progress_bar
 @click.option(
     "-o", "--output", required=True, metavar="FILE", help="A new style file, or the style's own."
 )
-@click.option("--seeds", default=8, metavar="N", help="Clips at each of 169 moods; 8 if not given.")
+@click.option("--seeds", default=12, metavar="N", help="Clips at each of 169 moods; 12 by default.")
 @click.option("--model", metavar="FILE", help="Calibrate to this symbolic model.")
 @options.jobs
 @options.as_json

@@ -76,14 +76,17 @@ class Dice:
         metre: Metre,
         *keys: object,
         unlike: Pattern | None = None,
+        cost: Callable[[Pattern], float] = lambda pattern: 0.0,
     ) -> Pattern | None:
         """A pattern that can be played in the metre, preferably one written for it."""
 
-        def cost(pattern: Pattern) -> float:
+        def total(pattern: Pattern) -> float:
             if not pattern.fits(metre):
                 return math.inf
-            return _BORROWED_METRE * (pattern.metre != metre) + 4 * (pattern is unlike)
+            return (
+                cost(pattern) + _BORROWED_METRE * (pattern.metre != metre) + 4 * (pattern is unlike)
+            )
 
         if not any(pattern.fits(metre) for pattern in vocabulary.entries):
             return None
-        return self.choose(vocabulary, cues, *keys, cost=cost)
+        return self.choose(vocabulary, cues, *keys, cost=total)

@@ -5,16 +5,18 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from moodgen.compose.brief import Brief
-from moodgen.compose.chords import Chord, coloured, spell
+from moodgen.compose.chords import MAJOR_FROM, Chord, coloured, spell
 from moodgen.compose.dice import Dice
 from moodgen.compose.form import Phrase
 from moodgen.compose.theme import Functions, Theme, continued
 from moodgen.core.cues import Cues
-from moodgen.core.scales import MODES
 from moodgen.styles.mapping import along
+from moodgen.styles.numerals import Colour
 from moodgen.styles.schema import Style
+from moodgen.styles.vocabulary import Vocabulary
 
 _RETREATS = {(7, 2), (2, 0), (4, 2)}
+_GOLDEN = 0.618
 _DITHER = 1 / 24
 _PEDAL_FROM = (0.6, 0.85)
 
@@ -69,7 +71,8 @@ def phrase_chords(
     free.sort(
         key=lambda n: theme.dice.share("shade", changes[n][0]) - 0.4 * changes[n][0] / n_steps
     )
-    share = along(style.harmony.major_share, mode / (len(MODES) - 1))
+    major, height = divmod(mode / MAJOR_FROM, 1) if mode < 2 * MAJOR_FROM else (1, 1.0)
+    share = along(style.harmony.major_share[int(major)], height)
     # A section's two phrases round in opposite directions, which makes their mean finer.
     share += _DITHER if phrase.bars_before else -_DITHER
     return _shaded([spelled(n) for n in range(len(changes))], spelled, free, share * n_steps)
@@ -141,7 +144,7 @@ def enriched(
         tonic = chord.tonic % 12
         name = chord.name.partition("/")[0] + ("" if chord.tones[0] == tonic else "/1")
         chord = chord._replace(name=name, bass=tonic)
-    colour = theme.dice.choose(getattr(style.harmony, chord.quality), cues, "colour", span.start)
+    colour = _colour(getattr(style.harmony, chord.quality), cues, theme, phrase, span)
     if not colour.resolves:
         return [span._replace(chord=coloured(chord, colour, (pitch for _, pitch in melody)))]
     middle = span.start + (span.end - span.start + 2) // 4 * 2
@@ -150,3 +153,12 @@ def enriched(
     if suspended == chord or not prepared or span.end - span.start < 8 or middle % 4:
         return [span._replace(chord=chord)]
     return [Span(span.start, middle, suspended), Span(middle, span.end, chord)]
+
+
+def _colour(
+    colours: Vocabulary[Colour], cues: Cues, theme: Theme, phrase: Phrase, span: Span
+) -> Colour:
+    """Colours are dealt in turn and not drawn, so that no piece is all of one by chance."""
+    suited = colours.best(cues)
+    turn = theme.dice.share("colour") + _GOLDEN * (span.start // (span.end - span.start))
+    return suited[int((turn + 0.5 * (phrase.bars_before > 0)) % 1 * len(suited))]

@@ -4,9 +4,12 @@ A theme is held in scale degrees and harmonic functions. The cues at its birth c
 character, and it can then be played in any other mood.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count, groupby, pairwise
+
+import numpy as np
 
 from moodgen.compose.brief import Brief
 from moodgen.compose.chords import spell
@@ -26,6 +29,7 @@ EVERY_NOTE = 9.0
 """A density at which a rhythm loses nothing."""
 
 _DRAFTS = 14
+_KEEN = 1.0
 _FINALISTS = 3
 _ROOM_BELOW_FROM = 72
 
@@ -49,8 +53,9 @@ def invent_theme(style: Style, brief: Brief, name: str, cues: Cues, *, tonic: in
     # Each later theme of a movement differs in rhythm and height from the one that it answers.
     contrasts = not name.startswith("A")
     main = Dice(brief.seed, "theme", f"A{name[1:]}")
-    unlike = main.pattern(style.melody.ideas, cues, metre, "idea") if contrasts else None
-    rhythm = dice.pattern(style.melody.ideas, cues, metre, "idea", unlike=unlike)
+    ideas, cost = style.melody.ideas, _rhythm_cost(style.melody.ideas, cues, metre)
+    unlike = main.pattern(ideas, cues, metre, "idea", cost=cost) if contrasts else None
+    rhythm = dice.pattern(ideas, cues, metre, "idea", unlike=unlike, cost=cost)
     cadence_rhythm = dice.pattern(style.melody.cadences, cues, metre, "cadence")
     assert rhythm and cadence_rhythm, "every style has rhythms in 4/4"  # noqa: PT018
     height = dice.pick((2, 1, -1) if cues.register > _ROOM_BELOW_FROM else (2, 1, 3), "height")
@@ -81,12 +86,30 @@ def invent_theme(style: Style, brief: Brief, name: str, cues: Cues, *, tonic: in
     return Theme(dice, cues, centre, rhythm, idea, cadence_rhythm, opening)
 
 
+def _rhythm_cost(
+    ideas: Vocabulary[Pattern], cues: Cues, metre: Metre
+) -> Callable[[Pattern], float]:
+    """Of the rhythms on offer, density leans to those with more notes, and rising intervals to
+    those that skip between long and short."""
+    offered = np.array([_traits(each, metre) for each in ideas.entries if each.fits(metre)])
+    leanings = np.array([(cues.density - 3.7) / 2.6, 1.4 * (cues.intervals - 0.5)]).clip(-1, 1)
+    spread = offered.std(axis=0) + 0.01
+    wanted = offered.mean(axis=0) + leanings * spread
+    return lambda rhythm: _KEEN * float((((_traits(rhythm, metre) - wanted) / spread) ** 2).sum())
+
+
+@lru_cache(maxsize=2048)
+def _traits(rhythm: Pattern, metre: Metre) -> tuple[float, float]:
+    """How many notes a rhythm has, and how much each gap differs from the one before."""
+    steps = [hit.step for hit in hits_of(rhythm, metre, EVERY_NOTE)]
+    gaps = [after - before for before, after in pairwise([*steps, 2 * metre.steps])]
+    changes = [min(1.5 * (1 - min(pair) / max(pair)), 1) for pair in pairwise(gaps)]
+    return len(steps), sum(changes) / max(len(changes), 1)
+
+
 def gesture_moves(style: Style, dice: Dice, cues: Cues) -> Iterator[int]:
     """An endless run of melodic moves, strung together from the style's gestures."""
-    shelves = style.melody.gestures.ranked(cues)
-    suited = [
-        each for misfit, shelf in shelves if misfit == shelves[0][0] for each in shelf.entries
-    ]
+    suited = style.melody.gestures.best(cues)
     for batch in count():
         for throw in dice.throws(16, batch):
             yield from suited[throw * len(suited) // 256].moves

@@ -76,8 +76,7 @@ def checked_request(
         raise MoodgenError(f"loop is {loop!r}; it must be True or False")
     if soundfont is not None:
         checked_bank(soundfont, ())
-    dice = Dice(number, "brief")
-    tonic, key_pins = (dice.pick(range(12), "key"), {}) if key is None else _key(key, pins)
+    tonic, key_pins = (Dice(number).pick(range(12), "key"), {}) if key is None else _key(key, pins)
     return Request(
         style=chosen,
         path=path,
@@ -87,12 +86,16 @@ def checked_request(
         loop=bool(loop),
         pins=key_pins | pins,
         tonic=tonic,
-        metre=checked_metre(dice.weighted(chosen.metres.table) if metre is None else metre),
+        metre=drawn_metre(chosen, number) if metre is None else checked_metre(metre),
         instruments=_instruments(chosen, {} if instruments is None else instruments),
         without=_without(chosen, without),
         lufs=None if lufs is None else checked_number("lufs", lufs, *LUFS_RANGE),
         soundfont=soundfont,
     )
+
+
+def drawn_metre(style: Style, seed: int) -> Metre:
+    return checked_metre(Dice(seed, "metre").weighted(style.metres.table))
 
 
 def checked_seed(seed: object) -> int:

@@ -7,7 +7,7 @@ from itertools import count
 
 from moodgen.core.cues import Cues
 from moodgen.core.errors import MoodgenError
-from moodgen.core.metre import STEPS_PER_BEAT
+from moodgen.core.metre import STEPS_PER_BEAT, Metre
 from moodgen.core.mood import Mood
 from moodgen.core.path import LONGEST_S, MoodPath
 from moodgen.engine.request import Request
@@ -34,7 +34,8 @@ class Timeline:
     def at(self, time_s: float) -> tuple[Cues, float | None]:
         """The cues for the composer, and the strict tempo to play them at, if there is one."""
         request, pins = self.request, self.request.pins
-        cues = _cues(request.style, self.path.at(time_s), request.shift, tuple(pins.items()))
+        mood = self.path.at(time_s)
+        cues = _cues(request.style, mood, request.metre, request.shift, tuple(pins.items()))
         if "tempo_bpm" in pins:
             return cues, pins["tempo_bpm"]
         return cues, cues.tempo_bpm * self.nudge if self.request.loop else None
@@ -68,12 +69,14 @@ class Timeline:
 
 
 @lru_cache(maxsize=256)
-def _cues(style: Style, mood: Mood, shift: Mood, pins: tuple[tuple[str, float], ...]) -> Cues:
+def _cues(
+    style: Style, mood: Mood, metre: Metre, shift: Mood, pins: tuple[tuple[str, float], ...]
+) -> Cues:
     pinned = dict(pins)
     if "density" not in pinned:
         # The composer still writes for the mood's own tempo, so a pinned one changes no notes.
         pinned.pop("tempo_bpm", None)
-    return cues_for(style, mood, shift)._replace(**pinned)
+    return cues_for(style, mood, metre, shift)._replace(**pinned)
 
 
 def fit_timeline(request: Request) -> Timeline:

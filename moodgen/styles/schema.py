@@ -17,6 +17,7 @@ FORMAT = 1
 
 T = TypeVar("T")
 Share = Annotated[float, Meta(ge=0, le=1)]
+Shares = Annotated[tuple[Share, ...], Meta(min_length=1)]
 Signed = Annotated[float, Meta(ge=-1, le=1)]
 Decibels = Annotated[float, Meta(ge=-60, le=24)]
 Pitch = Annotated[int, Meta(ge=21, le=108)]
@@ -65,7 +66,7 @@ class Forms(_Table, frozen=True):
 
 
 class Harmony(_Table, frozen=True):
-    major_share: Annotated[tuple[Share, ...], Meta(min_length=1)]
+    major_share: tuple[Shares, Shares]
     functions: Named[Spelling]
     openings: Vocabulary[Progression]
     departures: Vocabulary[Progression]
@@ -113,6 +114,8 @@ class Calibration(_Table, frozen=True):
     model: str
     valence: Grid
     arousal: Grid
+    metres: dict[str, tuple[Signed, Signed]] = field(default_factory=dict)
+    """What a metre adds to the mood that is heard, which is first taken off the mood asked for."""
 
 
 class Style(_Table, frozen=True):

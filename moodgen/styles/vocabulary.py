@@ -71,6 +71,13 @@ class Vocabulary(Generic[T]):
         """Each shelf with its misfit, the best suited first."""
         return _ranked(self, cues)
 
+    def best(self, cues: Cues) -> list[T]:
+        """The entries of every shelf that the cues meet, or else of the nearest."""
+        shelves = self.ranked(cues)
+        return [
+            each for misfit, shelf in shelves if misfit == shelves[0][0] for each in shelf.entries
+        ]
+
     def suits(self, cues: Cues) -> bool:
         """Whether the cues meet any of the conditions."""
         return bool(self.shelves) and not self.ranked(cues)[0][0]

@@ -10,7 +10,6 @@ from moodgen.calibration.warp import LARGEST_MOVE, SIDE, fit_warp
 from moodgen.core.mood import Mood
 from moodgen.learn.scores import correlations
 from moodgen.styles.load import load_style, style_names, style_path
-from moodgen.styles.mapping import cues_for
 
 
 def nodes(n_side):
@@ -107,7 +106,7 @@ def test_composing_like_a_file_takes_its_mood_or_follows_its_curve(tmp_path):
     (file,) = moodgen.generate(path=path, seconds=64, seed=1).save(tmp_path / "a.mid")
     heard = moodgen.analyse(file)
     piece = moodgen.generate(like=file, style="folk", seed=2)
-    assert piece.cues == cues_for(load_style("folk"), Mood(heard.valence, heard.arousal))
+    assert piece.mood == (heard.valence, heard.arousal)
     following = moodgen.generate(like=file, follow=True, style="folk", seed=2)
     assert following.seconds == heard.seconds
     early, late = following.cues_at(12), following.cues_at(52)

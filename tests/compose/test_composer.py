@@ -9,6 +9,7 @@ import moodgen
 from moodgen.compose.brief import Brief
 from moodgen.compose.composer import Composer
 from moodgen.compose.state import State, state_from_json, state_to_json
+from moodgen.core.metre import METRES
 from moodgen.core.mood import Mood
 from moodgen.engine.level import master_gain_db
 from moodgen.render.bank import checked_bank
@@ -16,6 +17,7 @@ from moodgen.render.renderer import Renderer
 from moodgen.styles.load import load_style, style_names
 from moodgen.styles.mapping import cues_for
 
+COMMON_TIME = METRES["4/4"]
 CALM, TENSE = Mood(0.7, -0.7), Mood(-0.8, 0.8)
 
 
@@ -26,7 +28,7 @@ def endless(style_name, seed=3):
 
 
 def pull(composer, moods):
-    return [composer.next_beat(cues_for(composer.style, mood)) for mood in moods]
+    return [composer.next_beat(cues_for(composer.style, mood, COMMON_TIME)) for mood in moods]
 
 
 def wandering(n_beats):
@@ -92,7 +94,7 @@ def play_live(mood_at, *, block_frames, seconds, rate=22_050):
     voices, blocks, composed_s = [], [], 0.0
     while len(blocks) * block_frames < seconds * rate:
         while composed_s < renderer.horizon_s:
-            cues = cues_for(style, mood_at(composed_s))
+            cues = cues_for(style, mood_at(composed_s), COMMON_TIME)
             played = composer.next_beat(cues).played
             voices += map(renderer.add, played.started)
             for number, end_s in played.ended:

@@ -40,7 +40,7 @@ def test_a_chain_of_styles_overrides_and_drops(style_file):
 def test_an_edited_style_is_read_again(style_file):
     for tempo in (70, 80):
         style = load_style(style_file(f"cues.tempo_bpm = {tempo}"))
-        assert cues_for(style, Mood(0, 0)).tempo_bpm == tempo
+        assert cues_for(style, Mood(0, 0), METRES["4/4"]).tempo_bpm == tempo
 
 
 def test_a_style_saved_on_windows_is_the_same(style_file):
