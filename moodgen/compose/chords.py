@@ -13,6 +13,7 @@ from moodgen.styles.schema import Harmony
 MAJOR_FROM = 2.5
 """The value of the mode cue from which the tonic's third is major."""
 
+_HIDDEN_TRIAD = 0.45
 _LADDER = tuple(MODES.values())
 # How far up each rung the first and the last function cross to the next mode.
 _CROSSINGS = ((0.3, 0.8), (0.3, 0.8), (0.5, 0.5), (0.1, 0.6), (0.6, 0.95), (1.0, 1.0))
@@ -43,6 +44,14 @@ class Chord(NamedTuple):
     @property
     def is_major(self) -> bool:
         return (self.tones[1] - self.tones[0]) % 12 == 4
+
+    @property
+    def majorness(self) -> float:
+        """1 if major and 0 if minor, or between where it holds a triad of the other kind too."""
+        added = {(tone - self.tones[0]) % 12 for tone in (*self.tones[3:], *self.colours)}
+        if self.is_major:
+            return 1 - _HIDDEN_TRIAD * bool(added & {9, 11})
+        return _HIDDEN_TRIAD * (10 in added)
 
     @property
     def quality(self) -> str:

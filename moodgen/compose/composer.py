@@ -6,7 +6,7 @@ from moodgen.compose.arrangement import Bar, bar_backings, write_bar
 from moodgen.compose.cast import Cast, cast_phrase, lifted
 from moodgen.compose.chords import MAJOR_FROM
 from moodgen.compose.form import FIRST_THEME, Phrase, plan_movement
-from moodgen.compose.harmony import Span, phrase_chords
+from moodgen.compose.harmony import Span, major_share, phrase_chords
 from moodgen.compose.performance import Played, perform_beat
 from moodgen.compose.setting import Wishes, set_phrase
 from moodgen.compose.state import Birth, State
@@ -21,6 +21,7 @@ from moodgen.styles.schema import Style
 # phrase began that cannot wait for the phrase to end.
 _JUMP = 0.22
 _DRIFT = 0.3
+_MOST_OWED_BARS = 1.0
 # The accompaniment's density in each bar of a phrase. It is busiest where the melody pauses.
 _EBB_AND_FLOW = (0.9, 1.08, 0.94, 1.1)
 
@@ -123,6 +124,8 @@ class Composer:
             state.births = {n: born for n, born in state.births.items() if n == FIRST_THEME}
             self._themes = {n: theme for n, theme in self._themes.items() if n == FIRST_THEME}
         state.bar_index, state.held, state.setting = 0, cues, None
+        most = _MOST_OWED_BARS * self._brief.metre.steps
+        state.major_due = state.major_owed = min(max(state.major_owed, -most), most)
 
     def _set_chords_and_lines(self, bar: Bar, lift: float) -> None:
         """Spell the phrase's chords for the present cues, and refit its lines if they differ."""
@@ -132,7 +135,9 @@ class Composer:
         minor = state.held.mode < MAJOR_FROM
         mode = min(cues.mode, MAJOR_FROM - 0.01) if minor else max(cues.mode, MAJOR_FROM)
         if not self._chords_for or self._chords_for[:2] != (phrase, mode):
-            spans = phrase_chords(self.style, self._brief, phrase, theme, mode=mode)
+            spans = phrase_chords(
+                self.style, self._brief, phrase, theme, mode=mode, owed=state.major_due
+            )
             self._chords_for = (phrase, mode, tuple(spans))
         wishes = Wishes(
             spans=self._chords_for[2],
@@ -154,6 +159,9 @@ class Composer:
                 from_step=bar.place * self._brief.metre.steps,
             )
         state.backings = bar_backings(self.style, self._brief.metre, bar, theme, state.setting)
+        share = major_share(self.style, mode)
+        for (start, end, chord), _, _ in state.backings:
+            state.major_owed += (end - start) * (share - chord.majorness)
 
     def _theme(self, name: str, cues: Cues) -> Theme:
         """A theme by name. It is born at its first use, in the mood and key of that moment."""

@@ -17,7 +17,6 @@ from moodgen.styles.vocabulary import Vocabulary
 
 _RETREATS = {(7, 2), (2, 0), (4, 2)}
 _GOLDEN = 0.618
-_DITHER = 1 / 24
 _PEDAL_FROM = (0.6, 0.85)
 
 
@@ -34,9 +33,12 @@ def chord_at(spans: Sequence[Span], step: int) -> Chord:
 
 
 def phrase_chords(
-    style: Style, brief: Brief, phrase: Phrase, theme: Theme, *, mode: float
+    style: Style, brief: Brief, phrase: Phrase, theme: Theme, *, mode: float, owed: float
 ) -> list[Span]:
-    """Plain chords for the whole phrase. None crosses a barline."""
+    """Plain chords for the whole phrase. None crosses a barline.
+
+    `owed` is the steps of major harmony by which earlier phrases fell short of their share.
+    """
     metre = brief.metre
     dice = Dice(brief.seed, "borrowing")
     functions = _functions(style, phrase, theme)
@@ -71,11 +73,14 @@ def phrase_chords(
     free.sort(
         key=lambda n: theme.dice.share("shade", changes[n][0]) - 0.4 * changes[n][0] / n_steps
     )
-    major, height = divmod(mode / MAJOR_FROM, 1) if mode < 2 * MAJOR_FROM else (1, 1.0)
-    share = along(style.harmony.major_share[int(major)], height)
-    # A section's two phrases round in opposite directions, which makes their mean finer.
-    share += _DITHER if phrase.bars_before else -_DITHER
-    return _shaded([spelled(n) for n in range(len(changes))], spelled, free, share * n_steps)
+    major_steps = major_share(style, mode) * n_steps + owed
+    return _shaded([spelled(n) for n in range(len(changes))], spelled, free, major_steps)
+
+
+def major_share(style: Style, mode: float) -> float:
+    """The share of the time that major chords should take."""
+    major = mode >= MAJOR_FROM
+    return along(style.harmony.major_share[major], mode / MAJOR_FROM - major)
 
 
 def _shaded(

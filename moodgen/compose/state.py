@@ -34,6 +34,10 @@ class State(Struct, kw_only=True):
     """Those of the last beat."""
     held: Cues | None = None
     """Those at the phrase's start or the last jump, which decide the cast and the tonic's third."""
+    major_owed: float = 0.0
+    """Steps of major harmony by which the bars so far fall short of their share."""
+    major_due: float = 0.0
+    """What the present phrase makes up of that."""
     setting: Setting | None = None
     backings: list[Backing] = field(default_factory=list)
     hands: dict[str, Hand] = field(default_factory=dict)

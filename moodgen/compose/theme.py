@@ -9,14 +9,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count, groupby, pairwise
 
-import numpy as np
-
 from moodgen.compose.brief import Brief
 from moodgen.compose.chords import spell
 from moodgen.compose.dice import Dice
 from moodgen.compose.line import Ground, Slot, Taste, fit_line
 from moodgen.core.cues import Cues
 from moodgen.core.metre import Metre
+from moodgen.styles.mapping import along
 from moodgen.styles.numerals import Progression
 from moodgen.styles.patterns import Hit, Pattern, hits_of
 from moodgen.styles.schema import Style
@@ -29,7 +28,7 @@ EVERY_NOTE = 9.0
 """A density at which a rhythm loses nothing."""
 
 _DRAFTS = 14
-_KEEN = 1.0
+_SKIPPING = (0.12, 0.42, 0.52, 0.58, 0.68)
 _FINALISTS = 3
 _ROOM_BELOW_FROM = 72
 
@@ -56,7 +55,10 @@ def invent_theme(style: Style, brief: Brief, name: str, cues: Cues, *, tonic: in
     ideas, cost = style.melody.ideas, _rhythm_cost(style.melody.ideas, cues, metre)
     unlike = main.pattern(ideas, cues, metre, "idea", cost=cost) if contrasts else None
     rhythm = dice.pattern(ideas, cues, metre, "idea", unlike=unlike, cost=cost)
-    cadence_rhythm = dice.pattern(style.melody.cadences, cues, metre, "cadence")
+    cadences = style.melody.cadences
+    cadence_rhythm = dice.pattern(
+        cadences, cues, metre, "cadence", cost=_rhythm_cost(cadences, cues, metre)
+    )
     assert rhythm and cadence_rhythm, "every style has rhythms in 4/4"  # noqa: PT018
     height = dice.pick((2, 1, -1) if cues.register > _ROOM_BELOW_FROM else (2, 1, 3), "height")
     centre = round((cues.register - tonic) * 7 / 12) + contrasts * height
@@ -87,21 +89,25 @@ def invent_theme(style: Style, brief: Brief, name: str, cues: Cues, *, tonic: in
 
 
 def _rhythm_cost(
-    ideas: Vocabulary[Pattern], cues: Cues, metre: Metre
+    rhythms: Vocabulary[Pattern], cues: Cues, metre: Metre
 ) -> Callable[[Pattern], float]:
-    """Of the rhythms on offer, density leans to those with more notes, and rising intervals to
-    those that skip between long and short."""
-    offered = np.array([_traits(each, metre) for each in ideas.entries if each.fits(metre)])
-    leanings = np.array([(cues.density - 3.7) / 2.6, 1.4 * (cues.intervals - 0.5)]).clip(-1, 1)
-    spread = offered.std(axis=0) + 0.01
-    wanted = offered.mean(axis=0) + leanings * spread
-    return lambda rhythm: _KEEN * float((((_traits(rhythm, metre) - wanted) / spread) ** 2).sum())
+    """Density leans to more notes. A dark theme treads evenly, and a bright one skips."""
+    counts = [_traits(each, metre)[0] for each in rhythms.entries if each.fits(metre)]
+    busy = min(max((cues.density - 3.7) / 2.6 + 1.2 * min(cues.intervals - 0.4, 0), -1), 1)
+    wanted_notes = sum(counts) / len(counts) * (1 + 0.25 * busy)
+    wanted_skip = along(_SKIPPING, cues.intervals)
+
+    def cost(rhythm: Pattern) -> float:
+        n_notes, skip = _traits(rhythm, metre)
+        return ((n_notes / wanted_notes - 1) / 0.22) ** 2 + ((skip - wanted_skip) / 0.13) ** 2
+
+    return cost
 
 
 @lru_cache(maxsize=2048)
 def _traits(rhythm: Pattern, metre: Metre) -> tuple[float, float]:
     """How many notes a rhythm has, and how much each gap differs from the one before."""
-    steps = [hit.step for hit in hits_of(rhythm, metre, EVERY_NOTE)]
+    steps = [hit.step for hit in hits_of(rhythm, metre, EVERY_NOTE) if hit.tones != "p"]
     gaps = [after - before for before, after in pairwise([*steps, 2 * metre.steps])]
     changes = [min(1.5 * (1 - min(pair) / max(pair)), 1) for pair in pairwise(gaps)]
     return len(steps), sum(changes) / max(len(changes), 1)

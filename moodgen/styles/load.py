@@ -16,7 +16,7 @@ from moodgen.styles.schema import FORMAT, Style
 LARGEST_BYTES = 1 << 20
 LONGEST_CHAIN = 16
 _COMMON = "common"
-_NOT_NOTES = ("calibration", "description")
+_NOT_NOTES = ("calibration", "description", "room")
 
 
 def style_names() -> list[str]:

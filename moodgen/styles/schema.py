@@ -132,7 +132,7 @@ class Style(_Table, frozen=True):
     melody: Melody
     parts: Named[Part]
     fingerprint: str
-    """A digest of everything but the calibration."""
+    """A digest of all that decides the notes, the calibration aside."""
     calibration: Calibration | None = None
 
     @property
