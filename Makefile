@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 
-.PHONY: demo test fluidsynth
+.PHONY: demo test calibrate fluidsynth
 
 demo: .venv/.installed fluidsynth
 	@mkdir -p out
@@ -15,6 +15,9 @@ test: .venv/.installed-dev fluidsynth
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto
+
+calibrate: .venv/.installed
+	for style in presets/*.toml; do $(BIN)/moodgen calibrate $$style -o $$style --seeds 16 || exit; done
 
 # $(call install,Debian package,Homebrew formula)
 install = if command -v apt-get >/dev/null; then \
