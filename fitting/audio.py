@@ -51,9 +51,9 @@ def _measure(names: Sequence[str], path: Path) -> FloatArray:
 
 def _save_typical_mix(recordings: Sequence[corpus.Clip]) -> None:
     rows = list(run_all(partial(_measure, mix.IN_A_MIX), [each.file for each in recordings]))
-    medians = dict(zip(mix.IN_A_MIX, np.nanmedian(rows, axis=0).round(5).tolist(), strict=True))
+    spreads = np.c_[np.nanmedian(rows, axis=0), np.nanstd(rows, axis=0)].round(5).tolist()
     with replacing(mix.TYPICAL) as draft:
-        draft.write_text(json.dumps(medians, indent=0) + "\n")
+        draft.write_text(json.dumps(dict(zip(mix.IN_A_MIX, spreads, strict=True))) + "\n")
     mix.typical.cache_clear()
 
 
@@ -66,6 +66,6 @@ def _rated(clips: Sequence[corpus.Clip], paths: Sequence[Path]) -> Rated:
         moods=np.array([clip.mood for clip in clips]),
         groups=np.array([clip.group for clip in clips]),
         # A long piece's segments repeat each other, so they count for less.
-        weights=n_clips[piece] ** -0.5,
+        weights=1 / np.sqrt(n_clips[piece].astype(np.float64)),
         seconds=np.array([clip.end_s - clip.start_s for clip in clips]),
     )

@@ -97,12 +97,13 @@ def _moves(model: Model, path: Path) -> FloatArray:
         for copy, (codec, bit_rate) in zip(copies[1:], _CODECS.values(), strict=True):
             with av.open(copy, "w") as file:
                 stream = file.add_stream(codec, rate=48_000, layout="mono", bit_rate=bit_rate)
+                assert isinstance(stream, av.AudioStream)
                 frame = av.AudioFrame.from_ndarray(samples[None], format="flt", layout="mono")
-                frame.sample_rate = rate
+                frame.sample_rate, frame.pts = rate, 0
                 file.mux([*stream.encode(frame), *stream.encode(None)])
         results = [analyse(each, model=model) for each in (path, *copies)]
     moods = np.array([(result.valence, result.arousal) for result in results])
-    return np.abs(moods[1:] - moods[0])
+    return np.asarray(np.abs(moods[1:] - moods[0]))
 
 
 def _pair(values: FloatArray) -> str:

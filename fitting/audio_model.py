@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
+from scipy.linalg import block_diag
 
 from moodgen.analysis.result import heard
 from moodgen.core.arrays import BoolArray, FloatArray, IntArray
@@ -55,7 +56,7 @@ FEATURES = [*SIGNS, *MIX]
 _RATIOS = ("note_rate", "attack_rate", "note_length_s", "notes_together")
 _PENALTIES = (0.05, 0.1, 0.2, 0.4)
 _MIX_PENALTIES = (0.15, 0.3, 0.6)
-_RENDERS_IN_MIX = 0.5
+_RENDERS_IN_MIX = 1.0
 """The weight of all renders, beside 1 for all recordings: it keeps drums from passing for a mix."""
 
 
@@ -83,14 +84,13 @@ def fit(renders: Rated, recordings: Rated) -> Model:
     """Every choice is made by grouped folds within the clips given."""
     clean = _fit_clean(renders)
     dense = _fit_dense(clean, renders, recordings)
-    # What is usual is judged on the first part alone, as the second has no ratings to err from.
     return replace(
         clean,
         features=clean.features + dense.features,
         knots=clean.knots + dense.knots,
         effects=clean.effects + dense.effects,
         centre=clean.centre + dense.centre,
-        whitening=np.pad(clean.whitening, (0, len(dense.features))).tolist(),
+        whitening=block_diag(clean.whitening, dense.whitening).tolist(),
     )
 
 
@@ -142,8 +142,9 @@ def _fit_dense(clean: Model, renders: Rated, recordings: Rated) -> Model:
     dense = renders.columns(["mix_density"])[:, 0] > 0
     both, n_real = Rated.joined([recordings, renders.of(dense)]), len(recordings.rows)
     rows = both.columns(MIX)
-    # Symmetrical about zero, so that zero scores zero.
-    scaling = Scaling.fit(np.r_[rows[:n_real], -rows[:n_real]])
+    # Symmetrical about zero, so that clean sound scores zero and is as usual as can be.
+    mirrored = np.r_[rows[:n_real], -rows[:n_real]]
+    scaling = Scaling.fit(mirrored)
     scores = scaling.scores(rows)
     missed = both.moods - clean.predict(both.columns(clean.features)).mean
     weights = np.r_[np.full(n_real, 1 / n_real), np.full(dense.sum(), _RENDERS_IN_MIX / dense.size)]
@@ -160,7 +161,7 @@ def _fit_dense(clean: Model, renders: Rated, recordings: Rated) -> Model:
     return additive_model(
         kind="audio",
         features=MIX,
-        rows=rows,
+        rows=mirrored,
         scaling=scaling,
         slopes=_best(guesses, fitted(np.arange(n_real)), missed[:n_real]),
         intercept=np.zeros(2),

@@ -90,4 +90,4 @@ def in_a_room(dry: Samples, rng: Generator) -> Samples:
     if rng.random() < 0.25:
         wet = np.tanh(wet * np.float32(rng.uniform(0.2, 0.6)))
     hiss = np.float32(wet.std() * 10 ** (rng.uniform(-75, -40) / 20))
-    return wet + hiss * rng.standard_normal(wet.size, np.float32)
+    return np.asarray(wet + hiss * rng.standard_normal(wet.size, np.float32))

@@ -5,23 +5,26 @@ Features mean something else there than in clean instrumental sound, so each of 
 """
 
 import json
+import math
 from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
-from moodgen.features.audio import activity, cepstra, chroma, harmony, onsets, pulse  # noqa: F401
+from moodgen.features.audio import activity, chroma, harmony, onsets, pulse  # noqa: F401
 from moodgen.features.audio.excerpt import Excerpt, Frames, Sound
 from moodgen.features.audio.spectra import mel_db, mel_powers, ratio, shifted
 from moodgen.features.audio.table import FEATURES, statistic, summarised
 from moodgen.features.registry import Feature
 
 TYPICAL = Path(__file__).with_name("typical_mix.json")
-"""The median of each of `IN_A_MIX` over commercial recordings."""
+"""The median and standard deviation of each of `IN_A_MIX` over commercial recordings."""
 
 _GROUP = "dense mixes"
-_CLEAN_DB, _DENSE_DB = 1.85, 2.3
+_CLEAN_DB, _DENSE_DB = 1.9, 2.4
+_BOUND_Z = 2.0
+_BANDS = range(1, 9)
 _TONAL = (
     "key_clarity",
     "mode",
@@ -43,10 +46,17 @@ def flutter(sound: Sound) -> Frames:
     return ratio(np.einsum("fb,fb->f", jitter_db, weights), weights.sum(axis=1))
 
 
+@summarised(_GROUP, unit="dB", columns=_BANDS)
+def band_level(sound: Sound) -> Frames:
+    """The level of eight mel bands up to 8 kHz, above a floor 30 dB under the music's own level."""
+    levels_db: Frames = onsets.heard_db(sound).reshape(len(mel_db(sound)), len(_BANDS), -1).mean(2)
+    return levels_db
+
+
 @FEATURES.feature(_GROUP, unit="0…1", words=("clean instruments", "a dense mix"))
 def mix_density(excerpt: Excerpt) -> float:
-    """0 up to 1.85 dB of flutter, and 1 from 2.3 dB. Each other `mix_` feature is this × the
-    distance of its namesake from the median of commercial recordings."""
+    """0 up to 1.9 dB of flutter, and 1 from 2.4 dB. Each other `mix_` feature is this × its
+    namesake's standard score among commercial recordings, softly bounded at ±2."""
     flutter_db = statistic("mean", excerpt(flutter))
     return min(max((flutter_db - _CLEAN_DB) / (_DENSE_DB - _CLEAN_DB), 0), 1)
 
@@ -55,20 +65,22 @@ IN_A_MIX = (
     *(name for name, feature in FEATURES.items() if feature.group.endswith("heard")),
     *("attack_strength", "event_density", "pulse_clarity", "flutter"),
     *("percussiveness_mean", "onset_synchrony_mean"),
-    *(f"lpc_{order}_mean" for order in range(1, cepstra.LPC_ORDER + 1)),
+    *(f"band_level_{band}" for band in _BANDS),
     *(f"{track}_{summary}" for track in _TONAL for summary in ("mean", "sd")),
 )
 
 
 @cache
-def typical() -> Mapping[str, float]:
-    medians: dict[str, float] = json.loads(TYPICAL.read_bytes())
-    return medians
+def typical() -> Mapping[str, list[float]]:
+    spreads: dict[str, list[float]] = json.loads(TYPICAL.read_bytes())
+    return spreads
 
 
 def _in_a_mix(feature: Feature[Excerpt], excerpt: Excerpt) -> float:
-    density = mix_density(excerpt)
-    return density and density * (feature.measure(excerpt) - typical()[feature.name])
+    if not (density := mix_density(excerpt)):
+        return 0.0
+    median, sd = typical()[feature.name]
+    return density * _BOUND_Z * math.tanh((feature.measure(excerpt) - median) / sd / _BOUND_Z)
 
 
 for _feature in (FEATURES[name] for name in IN_A_MIX):
@@ -77,7 +89,7 @@ for _feature in (FEATURES[name] for name in IN_A_MIX):
         Feature(
             f"mix_{_feature.name}",
             _GROUP,
-            _feature.unit,
+            "SD",
             f"`{_feature.name}` in a dense mix.",
             partial(_in_a_mix, _feature),
             (_about, _about),
