@@ -1,0 +1,173 @@
+import tracemalloc
+
+import fluidsynth
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from moodgen.analysis import audio
+from moodgen.analysis.analyse import analyse
+from moodgen.analysis.builtin import built_in_model
+from moodgen.analysis.result import Analysis
+from moodgen.core.errors import MoodgenError
+from moodgen.core.shipped import SOUND_BANK
+from moodgen.features.audio import mix
+from moodgen.features.audio.excerpt import RATE, whole
+from moodgen.features.audio.transcription import PITCHES, heard
+
+MAJOR = ((48, 60, 64, 67), (41, 60, 65, 69), (43, 59, 62, 67), (48, 60, 64, 67))
+MINOR = ((48, 60, 63, 67), (41, 60, 65, 68), (43, 58, 62, 67), (48, 60, 63, 67))
+PROGRAMS = {"electric piano": 4, "guitar": 24, "strings": 48, "square": 80}
+
+
+@pytest.fixture(scope="module")
+def play():
+    """Twelve seconds of broken chords over a bass, played by FluidSynth alone."""
+    settings = {"synth.dynamic-sample-loading": 1, "synth.reverb.active": 0}
+    synth = fluidsynth.Synth(gain=1, samplerate=RATE, **settings)
+    font = synth.sfload(str(SOUND_BANK))
+
+    def played(chords, *, per_s, program=4):
+        synth.program_select(0, font, 0, program)
+        blocks = []
+        for step in range(12 * per_s):
+            bass, *upper = chords[step * 2 // (3 * per_s) % 4]
+            for pitch in (bass, upper[step % 3], upper[(step + 1) % 3] + 12):
+                synth.noteon(0, pitch, 90)
+            blocks.append(synth.get_samples(round(0.8 * RATE / per_s)))
+            synth.all_notes_off(0)
+            blocks.append(synth.get_samples(round(0.2 * RATE / per_s)))
+        synth.all_sounds_off(0)
+        return (np.concatenate(blocks).reshape(-1, 2).mean(axis=1) / 2**15).astype(np.float32)
+
+    yield played
+    synth.delete()
+
+
+@pytest.fixture(scope="module")
+def lively(play):
+    return play(MAJOR, per_s=6)
+
+
+@pytest.fixture(scope="module")
+def sombre(play):
+    return play(MINOR, per_s=1)
+
+
+def hear(samples, rate=RATE):
+    return Analysis(audio.from_samples(samples, rate), built_in_model("audio"), name="the test")
+
+
+def mood(result):
+    return np.array([result.valence, result.arousal])
+
+
+@pytest.mark.parametrize("program", PROGRAMS.values(), ids=PROGRAMS)
+def test_mode_moves_valence_and_pace_moves_arousal_in_any_timbre(play, program):
+    major, minor, slow = (
+        hear(play(chords, per_s=per_s, program=program))
+        for chords, per_s in ((MAJOR, 6), (MINOR, 6), (MAJOR, 1))
+    )
+    assert major.valence > minor.valence + 0.4
+    assert major.arousal > slow.arousal + 0.3
+
+
+@pytest.mark.parametrize("cents", [0, 35])
+def test_the_notes_played_are_the_notes_heard_in_any_tuning(play, cents):
+    samples = soxr.resample(play(MAJOR[:1] * 4, per_s=2), RATE * 2 ** (cents / 1200), RATE)
+    sounding = heard(whole(samples).sound).sounding.mean(axis=0)
+    assert set(PITCHES[np.argsort(sounding)[-7:]]) == {48, 60, 64, 67, 72, 76, 79}
+
+
+def test_note_features_measure_what_was_played(lively, sombre):
+    names = ["attack_rate", "note_length_s", "major_triads", "minor_triads", "mix_density"]
+    fast, slow = (audio.FEATURES.measure(whole(each), names) for each in (lively, sombre))
+    assert fast["attack_rate"] == pytest.approx(6, rel=0.25)
+    assert slow["attack_rate"] == pytest.approx(1, abs=0.5)
+    assert slow["note_length_s"] == pytest.approx(0.8, rel=0.4)
+    assert fast["major_triads"] > 0.7 > 0.3 > fast["minor_triads"]
+    assert slow["minor_triads"] > 0.6 > 0.4 > slow["major_triads"]
+    assert slow["mix_density"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "gain"),
+    [
+        ("a.flac", 96_000, 1),
+        ("a.wav", 16_000, 1),
+        ("a.wav", 44_100, 0.05),
+        ("a.ogg", 44_100, 1),
+        ("a.mp3", 44_100, 1),
+    ],
+)
+def test_gain_rate_and_codec_hardly_move_the_mood(tmp_path, lively, sombre, name, rate, gain):
+    for samples in (lively, sombre):
+        soundfile.write(tmp_path / name, soxr.resample(samples * gain, RATE, rate), rate)
+        assert mood(analyse(tmp_path / name)) == pytest.approx(mood(hear(samples)), abs=0.1)
+
+
+def test_silence_around_the_music_is_left_out(lively):
+    padded = hear(np.pad(lively, (40 * RATE, 9 * RATE)))
+    assert mood(padded) == pytest.approx(mood(hear(lively)), abs=0.05)
+    assert np.isnan(padded.curve.valence[:60]).all()
+
+
+def test_the_curve_follows_the_music_across_passages(lively, sombre):
+    curve = hear(np.concatenate([sombre] * 3 + [lively] * 3)).curve
+    np.testing.assert_allclose(np.diff(curve.times), 0.5)
+    before, after = curve.times < 30.5, curve.times > 41.5
+    for axis in (curve.valence, curve.arousal):
+        assert axis[after].min() > axis[before].max() + 0.4
+        assert np.abs(np.diff(axis[after])).max() < 0.1
+
+
+def test_a_long_recording_has_the_key_that_lasts_longest(lively, sombre):
+    recording = audio.from_samples(np.concatenate([sombre] * 5 + [lively] * 2), RATE)
+    assert recording.measure(["key"]).tolist() == [12]
+
+
+def test_memory_does_not_grow_with_length(tmp_path, lively, monkeypatch):
+    monkeypatch.setattr(audio, "_MOST_KEPT_S", 60)
+    peaks = []
+    for repeats in (10, 50):
+        soundfile.write(tmp_path / "a.wav", np.tile(lively, repeats), RATE)
+        tracemalloc.start()
+        audio.read(tmp_path / "a.wav").measure(["rms_mean"])
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.3 * peaks[0]
+
+
+@pytest.mark.parametrize(
+    ("samples", "message"),
+    [
+        (np.zeros(0), "too short"),
+        (np.sin(np.arange(RATE)), "too short: it lasts 1.00 s"),
+        (np.zeros(5 * RATE), "is silent;"),
+        (np.full(5 * RATE, 0.3), "is silent;"),
+        (np.random.default_rng(0).integers(-1, 2, 5 * RATE) / 2**15, "is silent;"),
+        (np.pad(np.sin(np.arange(RATE // 2)), 3 * RATE), "is silent but for 0.5 s"),
+    ],
+    ids=["empty", "short", "zeros", "offset", "dither", "blip"],
+)
+def test_no_mood_is_invented(tmp_path, samples, message):
+    soundfile.write(tmp_path / "a.wav", samples, RATE)
+    with pytest.raises(MoodgenError, match=rf"a\.wav .*{message}"):
+        analyse(tmp_path / "a.wav")
+
+
+def test_sound_unlike_music_is_uncertain(lively):
+    noise = np.random.default_rng(0).normal(0, 0.1, len(lively))
+    tone = 0.3 * np.sin(np.arange(len(lively)) / 8)
+    for samples in (noise, tone):
+        assert hear(samples).valence_sd > 2 * built_in_model("audio").error[0]
+
+
+def test_the_model_explains_itself_and_leaves_clean_sound_uncorrected():
+    model = built_in_model("audio")
+    assert all(audio.FEATURES[name].words for name in model.features)
+    assert set(mix.typical()) == set(mix.IN_A_MIX)
+    in_mix = [name.startswith("mix_") for name in model.features]
+    contributions = model.predict(np.zeros((1, len(in_mix)))).contributions[0]
+    assert np.abs(contributions[in_mix]).max() < 1e-6
