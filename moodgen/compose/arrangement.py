@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from moodgen.compose.accompaniment import Backing, Hand, Written, accompany, fold
+from moodgen.compose.accompaniment import Written, accompany
 from moodgen.compose.brief import Brief
 from moodgen.compose.cast import Cast, Player
 from moodgen.compose.dice import Dice
@@ -13,8 +13,9 @@ from moodgen.compose.harmony import Span, enriched
 from moodgen.compose.melody import Sung
 from moodgen.compose.setting import Setting
 from moodgen.compose.theme import Theme
+from moodgen.compose.tones import Backing, Hand, fold
 from moodgen.core.cues import Cues
-from moodgen.core.instruments import Instrument
+from moodgen.core.instruments import Instrument, instrument_for
 from moodgen.core.metre import Metre
 from moodgen.core.notes import ROLES
 from moodgen.styles.patterns import Hit, Pattern, hits_of
@@ -23,6 +24,7 @@ from moodgen.styles.schema import Style
 _PROMINENT_STEPS = 3
 # Where two parts would strike one key of one instrument together, the earlier here keeps it.
 _PRECEDENCE = ("melody", "bass", "counter", "figure", "harmony", "drums")
+_FILL_CEILING = 88
 _INNER_FILLS = 0.4
 _LINES = ("melody", "counter")
 _PLAIN_ENDINGS = {"harmony": "x", "figure": "x", "bass": "R"}
@@ -96,7 +98,7 @@ def write_bar(
 ) -> list[Written]:
     """Even a part that the user has left out is written, so that the rest do not change."""
     first = bar.place * brief.metre.steps
-    by_key: dict[tuple[int, int], list[Written]] = {}
+    by_key: dict[tuple[int, int, int], list[Written]] = {}
     for role in _PRECEDENCE:
         player = cast.players.get(role)
         if not player or not player.plays:
@@ -110,9 +112,14 @@ def write_bar(
         else:
             hits = _hits(role, player, brief, bar)
             hand = hands.setdefault(role, Hand())
-            notes = accompany(role, player, hits, backings, hand, register=bar.cues.register)
+            # A fill may run up past the melody, which is holding its cadence.
+            free = [b._replace(melody=(_FILL_CEILING,)) for b in backings]
+            over = free if role == "figure" and _fills(role, player, brief, bar) else backings
+            notes = accompany(role, player, hits, over, hand, register=bar.cues.register)
         for note in notes:
-            others = by_key.setdefault((note.program, note.pitch), [])
+            # Parts share a keyboard or a guitar, but each has its own strings or synthesiser.
+            own = note.part if instrument_for(note.program).sustains else -1
+            others = by_key.setdefault((own, note.program, note.pitch), [])
             if not others or not any(_holds_key(other, note) for other in others):
                 others.append(note)
     written = []
@@ -162,8 +169,17 @@ def _doubled(notes: Sequence[Written], semitones: int, instrument: Instrument) -
     ]
 
 
+def _fills(role: str, player: Player, brief: Brief, bar: Bar) -> bool:
+    """Every section ends with a fill, and some phrases within one do."""
+    phrase = bar.phrase
+    if not player.fill or bar.final or not 0 < bar.place == len(phrase.bars) - 1:
+        return False
+    dice = Dice(brief.seed, role, "fills")
+    return phrase.ends_section or dice.share(phrase.theme, phrase.take) < _INNER_FILLS
+
+
 def _hits(role: str, player: Player, brief: Brief, bar: Bar) -> list[Hit]:
-    phrase, metre = bar.phrase, brief.metre
+    metre = brief.metre
 
     def played(pattern: Pattern | None, index: int = 0, start: int = 0) -> list[Hit]:
         """One bar of a pattern, delayed to a step."""
@@ -176,11 +192,7 @@ def _hits(role: str, player: Player, brief: Brief, bar: Bar) -> list[Hit]:
             if first <= hit.step < first + metre.steps - start
         ]
 
-    # Every section ends with a fill, and some phrases within one do.
-    closing = bar.place == len(phrase.bars) - 1 and bar.place > 0 and not bar.final
-    if closing and not phrase.ends_section:
-        closing = Dice(brief.seed, role).share("fills", phrase.theme, phrase.take) < _INNER_FILLS
-    pattern = player.fill if closing and player.fill else player.pattern
+    pattern = player.fill if _fills(role, player, brief, bar) else player.pattern
     hits = _unsettled(played(pattern, bar.place), role, brief, bar)
     if bar.final:
         landing = brief.landing_step

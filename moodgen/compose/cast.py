@@ -1,5 +1,6 @@
 """Orchestration: who plays in a phrase, on what, and which pattern."""
 
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from moodgen.compose.brief import Brief
@@ -7,7 +8,9 @@ from moodgen.compose.dice import Dice
 from moodgen.compose.form import Phrase
 from moodgen.core.cues import Cues
 from moodgen.core.instruments import Instrument, instruments
-from moodgen.styles.patterns import Pattern
+from moodgen.core.metre import Metre
+from moodgen.core.notes import ROLES
+from moodgen.styles.patterns import EVERY_NOTE, Pattern, hits_of
 from moodgen.styles.phrases import Doubling
 from moodgen.styles.schema import Part, Style
 from moodgen.styles.vocabulary import Vocabulary
@@ -49,12 +52,14 @@ def cast_phrase(style: Style, brief: Brief, phrase: Phrase, cues: Cues) -> Cast:
     stage = style.stages.table[phrase.stage]
     letter = phrase.theme[0]
     staged = cues._replace(density=lifted(cues.density, stage.lift))
-    players = {}
-    for role, part in style.parts.table.items():
+    players: dict[str, Player] = {}
+    for role in filter(style.parts.table.__contains__, ROLES):
+        part, bass = style.parts.table[role], players.get("bass")
+        cost = partial(_kicks_alone, bass.pattern if bass else None, brief.metre)
         dice = Dice(brief.seed, role, phrase.movement)
-        main = dice.pattern(part.patterns, cues, brief.metre, "A")
+        main = dice.pattern(part.patterns, cues, brief.metre, "A", cost=cost)
         if letter != "A":
-            main = dice.pattern(part.patterns, cues, brief.metre, letter, unlike=main)
+            main = dice.pattern(part.patterns, cues, brief.metre, letter, unlike=main, cost=cost)
         section = dice.at(letter, phrase.take)
         wanted = not (part.plays and part.plays.misfit(staged))
         # Drums that sit out a build still lead into what follows it.
@@ -75,6 +80,16 @@ def cast_phrase(style: Style, brief: Brief, phrase: Phrase, cues: Cues) -> Cast:
             style.melody.doublings, cues, phrase.movement
         )
     return Cast(players, doubling)
+
+
+@lru_cache(maxsize=4096)
+def _kicks_alone(bass: Pattern | None, metre: Metre, drums: Pattern) -> float:
+    """The cost of a pattern whose offbeat kicks find no note in the bass."""
+    if not bass:
+        return 0.0
+    struck = {hit.step % metre.steps for hit in hits_of(bass, metre, EVERY_NOTE)}
+    kicks = {h.step % metre.steps for h in hits_of(drums, metre, EVERY_NOTE) if h.player == "kick"}
+    return 2.0 * sum(metre.weights[step] < 2 for step in kicks - struck)
 
 
 def _if_suited(

@@ -16,7 +16,7 @@ MAJOR_FROM = 2.5
 _HIDDEN_TRIAD = 0.45
 _LADDER = tuple(MODES.values())
 # How far up each rung the first and the last function cross to the next mode.
-_CROSSINGS = ((0.3, 0.8), (0.3, 0.8), (0.5, 0.5), (0.1, 0.6), (0.6, 0.95), (1.0, 1.0))
+_CROSSINGS = ((0.3, 0.8), (0.3, 0.8), (0.5, 0.5), (0.05, 0.45), (0.6, 0.95), (1.0, 1.0))
 
 
 class Chord(NamedTuple):
@@ -95,7 +95,10 @@ def _chord(numeral: Numeral, step: int, tonic: int) -> Chord:
 def coloured(chord: Chord, colour: Colour, melody: Iterable[int]) -> Chord:
     """The chord with a colour, or as it was if that would grate on these melody pitches."""
     root, third, fifth = chord.tones[:3]
-    if (fifth - root) % 12 != 7 or chord.bass == fifth or colour.suffix == "plain":
+    if (fifth - root) % 12 != 7 or chord.bass == fifth:
+        return chord
+    # A chromatic clash sounds meant on the tonic and the dominant, and mistaken elsewhere.
+    if colour.chromatic and (root - chord.tonic) % 12 not in (0, 7):
         return chord
     classes = [(chord.tonic + semitones) % 12 for semitones in chord.scale]
     added = [classes[(classes.index(root) + steps) % 7] for steps in colour.diatonic]

@@ -1,7 +1,7 @@
 """The counter-line: it holds while the melody moves, and moves while the melody holds."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import cycle, pairwise
 
 from moodgen.compose.dice import Dice
 from moodgen.compose.harmony import Span
@@ -19,6 +19,7 @@ def sketch_counter(
     dice: Dice,
     *,
     centre: int,
+    motif_moves: Sequence[int],
     onsets_per_beat: float,
     last_onset: int,
 ) -> list[Slot]:
@@ -34,7 +35,10 @@ def sketch_counter(
         size = 2 if eighths and melody else metre.pulse_steps
         first = max(before + metre.pulse_steps, after - 3 * size)
         running |= {step for step in range(first, after) if step % size == 0}
-    steps = sorted(step for step in onsets | running if step <= last_onset)
+    # It lets the melody speak first.
+    waits = metre.middle_step * bool(melody) * (last_onset >= 2 * metre.steps)
+    steps = sorted(step for step in onsets | running if waits <= step <= last_onset)
+    answers = cycle(motif_moves or [-1])
 
     # The line drifts across its range, against the melody's general direction.
     rising = melody[-1].degree <= melody[0].degree if melody else dice.share("rises") < 0.5
@@ -43,6 +47,7 @@ def sketch_counter(
     for step, following in pairwise([*steps, end]):
         want = centre + slope * (step / end - 0.5)
         direction = 1 if dice.share("run", (step - 1) // metre.steps) < 0.5 else -1
-        grip = 0.9 if step in running else 0.5
-        slots.append(Slot(step, following - step, want, 0.25, direction, grip))
+        # Its runs answer with the turns of the theme's idea.
+        move, grip = (next(answers), 0.9) if step in running else (direction, 0.5)
+        slots.append(Slot(step, following - step, want, 0.25, move, grip))
     return slots

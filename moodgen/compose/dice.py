@@ -16,7 +16,7 @@ T = TypeVar("T")
 _STRICTNESS = 60.0
 # Gumbel noise: the least of cost + luck falls to each entry in proportion to exp(−cost).
 _LUCK = [round(math.log(-math.log((throw + 0.5) / 256)), 4) for throw in range(256)]
-_BORROWED_METRE = 1.6
+_BORROWED_METRE = {4: 1.6, 8: 3.5}
 
 
 class Dice:
@@ -83,9 +83,8 @@ class Dice:
         def total(pattern: Pattern) -> float:
             if not pattern.fits(metre):
                 return math.inf
-            return (
-                cost(pattern) + _BORROWED_METRE * (pattern.metre != metre) + 4 * (pattern is unlike)
-            )
+            borrowed = (pattern.metre != metre) * _BORROWED_METRE[metre.denominator]
+            return cost(pattern) + borrowed + 4 * (pattern is unlike)
 
         if not any(pattern.fits(metre) for pattern in vocabulary.entries):
             return None

@@ -75,7 +75,7 @@ def plan_movement(
         return _inner_movement(style, brief, cues, movement, bars_left)
 
     spare = bars_left % PHRASE_BARS
-    if spare < 2 and bars_left >= 20 and not brief.loop:
+    if spare < 2 and bars_left >= 20 and not brief.loop and not movement:
         spare += PHRASE_BARS
     n_bars = bars_left - spare
     looping = brief.loop and any(form.n_bars == n_bars for form in style.form.loops.entries)
@@ -90,8 +90,9 @@ def plan_movement(
         link = [_frame("vamp", "link", "Link", range(spare))] if spare else []
         return _joined(phrases + link, exit_key=0)
     n_intro, n_coda = (_SLOW_FRAMES if cues.density < _SLOW_DENSITY else _FRAMES)[spare]
-    stage = "link" if movement else "intro"
-    intro = [_frame("vamp", stage, stage.title(), range(n_intro))] if n_intro else []
+    if movement:
+        n_intro, n_coda = 0, spare
+    intro = [_frame("vamp", "intro", "Intro", range(n_intro))] if n_intro else []
     coda = [_frame("coda", "coda", "Coda", range(4 - n_coda, 4))] if n_coda else []
     return _joined(intro + phrases + coda, exit_key=None)
 

@@ -1,7 +1,7 @@
 """The chords of a phrase: functions leading to its cadence, spelled in the present mode."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from moodgen.compose.brief import Brief
@@ -67,14 +67,21 @@ def phrase_chords(
         chord = spell(style.harmony, name, mode=mode, tonic=brief.tonic + key, dice=dice)
         return Span(start, ends[place], chord)
 
+    # A chord that is held for several bars changes as one.
+    runs = [list(run) for _, run in groupby(range(len(changes)), lambda n: changes[n][1:])]
     # The tonic stands firm where a phrase begins and ends, or the mode would not be heard.
-    firm = {0, len(changes) - 1}
-    free = [n for n, (_, name, _) in enumerate(changes) if n not in firm or name != "I"]
-    free.sort(
-        key=lambda n: theme.dice.share("shade", changes[n][0]) - 0.4 * changes[n][0] / n_steps
-    )
-    major_steps = major_share(style, mode) * n_steps + owed
-    return _shaded([spelled(n) for n in range(len(changes))], spelled, free, major_steps)
+    firm = (0, n_steps - metre.steps, changes[-1][0])
+    free = [
+        run for run in runs if not any(changes[n][1] == "I" and changes[n][0] in firm for n in run)
+    ]
+    free.sort(key=lambda run: theme.dice.share("shade", changes[run[0]][0]))
+    spans, share = [spelled(n) for n in range(len(changes))], major_share(style, mode)
+    # The idea's two bars are settled by themselves, so that it always returns with its own chords.
+    idea_steps = 2 * metre.steps * (phrase.shape in ("question", "answer", "statement"))
+    n_idea = sum(span.start < idea_steps for span in spans)
+    idea = _shaded(spans[:n_idea], spelled, [r for r in free if r[-1] < n_idea], share * idea_steps)
+    later = [run for run in free if run[0] >= n_idea]
+    return _shaded(idea + spans[n_idea:], spelled, later, share * n_steps + owed)
 
 
 def major_share(style: Style, mode: float) -> float:
@@ -84,19 +91,21 @@ def major_share(style: Style, mode: float) -> float:
 
 
 def _shaded(
-    spans: list[Span], stand_in: Callable[[int, str], Span], free: list[int], major_steps: float
+    spans: list[Span],
+    stand_in: Callable[[int, str], Span],
+    free: list[list[int]],
+    major_steps: float,
 ) -> list[Span]:
     """Swap chords for their stand-ins, one at a time, until major ones last about so long."""
-    excess = sum((end - start) * chord.is_major for start, end, chord in spans) - major_steps
-    sign = "-" if excess > 0 else "+"
-    for place in free:
-        old, new = spans[place], stand_in(place, sign)
-        change = (new.chord.is_major - old.chord.is_major) * (old.end - old.start)
-        before, after = spans[max(place - 1, 0) : place], spans[place + 1 : place + 2]
-        weakens = _weak_moves([*before, new, *after]) > _weak_moves([*before, old, *after])
-        if abs(excess + change) < abs(excess) and not weakens:
-            spans[place] = new
-            excess += change
+
+    def excess(version: list[Span]) -> float:
+        return sum((end - start) * chord.is_major for start, end, chord in version) - major_steps
+
+    sign = "-" if excess(spans) > 0 else "+"
+    for run in free:
+        swapped = [stand_in(n, sign) if n in run else span for n, span in enumerate(spans)]
+        if abs(excess(swapped)) < abs(excess(spans)) and _weak_moves(swapped) <= _weak_moves(spans):
+            spans = swapped
     return spans
 
 
@@ -149,21 +158,26 @@ def enriched(
         tonic = chord.tonic % 12
         name = chord.name.partition("/")[0] + ("" if chord.tones[0] == tonic else "/1")
         chord = chord._replace(name=name, bass=tonic)
-    colour = _colour(getattr(style.harmony, chord.quality), cues, theme, phrase, span)
-    if not colour.resolves:
-        return [span._replace(chord=coloured(chord, colour, (pitch for _, pitch in melody)))]
-    middle = span.start + (span.end - span.start + 2) // 4 * 2
-    suspended = coloured(chord, colour, (pitch for step, pitch in melody if step < middle))
-    prepared = before and set(suspended.colours) <= set(before.tones)
-    if suspended == chord or not prepared or span.end - span.start < 8 or middle % 4:
-        return [span._replace(chord=chord)]
-    return [Span(span.start, middle, suspended), Span(middle, span.end, chord)]
+    for colour in _colours(getattr(style.harmony, chord.quality), cues, theme, phrase, span):
+        if colour.suffix == "plain":
+            break
+        middle = span.start + (span.end - span.start + 2) // 4 * 2 if colour.resolves else span.end
+        rich = coloured(chord, colour, (pitch for step, pitch in melody if step < middle))
+        if rich == chord:
+            continue
+        if not colour.resolves:
+            return [span._replace(chord=rich)]
+        prepared = before and set(rich.colours) <= set(before.tones)
+        if prepared and span.end - span.start >= 8 and not middle % 4:
+            return [Span(span.start, middle, rich), Span(middle, span.end, chord)]
+    return [span._replace(chord=chord)]
 
 
-def _colour(
+def _colours(
     colours: Vocabulary[Colour], cues: Cues, theme: Theme, phrase: Phrase, span: Span
-) -> Colour:
-    """Colours are dealt in turn and not drawn, so that no piece is all of one by chance."""
+) -> list[Colour]:
+    """The colours to try. They are dealt in turn, so that no piece is all of one by chance."""
     suited = colours.best(cues)
     turn = theme.dice.share("colour") + _GOLDEN * (span.start // (span.end - span.start))
-    return suited[int((turn + 0.5 * (phrase.bars_before > 0)) % 1 * len(suited))]
+    first = int((turn + 0.5 * (phrase.bars_before > 0)) % 1 * len(suited))
+    return suited[first:] + suited[:first]

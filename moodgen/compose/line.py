@@ -142,7 +142,7 @@ def _note_costs(field: _Field, taste: Taste) -> FloatArray:
     costs += foreign * stress * np.where(field.may_lean, leaning, _FORBIDDEN)
     costs += foreign * ~field.joined * _FORBIDDEN
     grates = foreign & (_among(pitch - 1, field.tones) | _among(pitch + 1, field.tones))
-    costs += grates * (field.length >= 4) * (0.4 + taste.intervals)
+    costs += grates * (field.length >= 4) * (0.4 + taste.intervals + 4 * taste.counter)
     costs += 4.0 * (~_among(pitch, field.later_tones) & (field.later_tones != field.tones))
 
     is_third = pitch % 12 == field.third

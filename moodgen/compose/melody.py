@@ -28,6 +28,9 @@ _UNITS: dict[Shape, tuple[_Unit, ...]] = {
 _SEQUENCES = ((0, 1, 2, 3), (0, 2, 3, 2), (0, -1, 3, 2), (0, 1, 3, 1))
 
 
+_WIDEST_JOIN = 3
+
+
 class Sung(NamedTuple):
     """A note of a line, in steps from the start of its phrase."""
 
@@ -79,6 +82,11 @@ def _motif(
     """One bar of the idea: at its own pitch if quoted, and by its intervals if moved."""
     bar, turn = (unit, 0) if isinstance(unit, int) else unit
     shift = theme.dice.pick(_SEQUENCES, "sequence")[turn]
+    if turn >= 2 and theme.idea:
+        # The fragments take up the line near where the sequence left it.
+        first, *_, last = [*theme.idea.values()] * 2
+        left = last + theme.dice.pick(_SEQUENCES, "sequence")[1]
+        shift -= max(first + 2 - left - _WIDEST_JOIN, 0)
     pull = 1.6 if isinstance(unit, int) else 0.3
     before = None
     for hit in idea:
@@ -142,9 +150,6 @@ def _close(
     hits = [hit._replace(step=hit.step - steps) for hit in cadence if hit.step >= steps]
     pickups = [hit for hit in hits if hit.tones == "p"]
     closing = [hit for hit in hits if hit.tones != "p"] or [Hit(0, steps * 3 // 4, "x", "", 0, 0)]
-    if not phrase.open_ended:
-        # A full close falls on the downbeat.
-        closing = [closing[0]._replace(length=closing[-1].step + closing[-1].length)]
     landing = _landing(phrase, theme)
     for place, hit in enumerate(closing[:-1]):
         yield Slot(hit.step, hit.length, landing + len(closing) - 1 - place, 0.6)
@@ -193,12 +198,24 @@ def sing(
         other = next((n.pitch for n in against if n.step <= slot.step < n.step + n.length), -1)
         grounds.append(Ground(chord, later, other if taste.counter else chord.bass))
     degrees, _ = fit_line([*led, *slots], grounds, centre=centre, metre=brief.metre, taste=taste)
-    return [
+    line = [
         Sung(slot.step, slot.length, degree, key + degree_to_semitones(degree, ground.chord.scale))
         for slot, degree, ground in zip(
             slots, degrees[len(led) :], grounds[len(led) :], strict=True
         )
     ]
+    return _tied(line) if taste.counter else line
+
+
+def _tied(line: list[Sung]) -> list[Sung]:
+    """The line with each repeated note held and not struck again."""
+    tied: list[Sung] = []
+    for note in line:
+        if tied and (tied[-1].pitch, tied[-1].step + tied[-1].length) == (note.pitch, note.step):
+            tied[-1] = tied[-1]._replace(length=tied[-1].length + note.length)
+        else:
+            tied.append(note)
+    return tied
 
 
 def _cut(slot: Slot, spans: Sequence[Span], limit: int) -> Slot:

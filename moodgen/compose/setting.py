@@ -1,6 +1,7 @@
 """A phrase made definite for the present cues: its chords, melody and counter-line."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -91,6 +92,7 @@ def set_phrase(
         brief.metre,
         theme.dice.at("counter", phrase.shape, phrase.take),
         centre=centre,
+        motif_moves=[b - a for a, b in pairwise(theme.idea.values()) if 0 < abs(b - a) < 3],
         onsets_per_beat=wishes.onsets_per_beat,
         last_onset=last_bar + brief.landing_step if phrase.final else spans[-1].end,
     )

@@ -3,11 +3,12 @@
 import msgspec
 from msgspec import Struct, field
 
-from moodgen.compose.accompaniment import Backing, Hand, Written
+from moodgen.compose.accompaniment import Written
 from moodgen.compose.brief import Brief
 from moodgen.compose.form import Phrase
 from moodgen.compose.performance import Performer
 from moodgen.compose.setting import Setting
+from moodgen.compose.tones import Backing, Hand
 from moodgen.core.cues import Cues
 from moodgen.core.errors import MoodgenError
 

@@ -17,15 +17,12 @@ from moodgen.core.cues import Cues
 from moodgen.core.metre import Metre
 from moodgen.styles.mapping import along
 from moodgen.styles.numerals import Progression
-from moodgen.styles.patterns import Hit, Pattern, hits_of
+from moodgen.styles.patterns import EVERY_NOTE, Hit, Pattern, hits_of
 from moodgen.styles.schema import Style
 from moodgen.styles.vocabulary import Vocabulary
 
 Functions = tuple[tuple[str, ...], ...]
 """One or two harmonic functions for each bar."""
-
-EVERY_NOTE = 9.0
-"""A density at which a rhythm loses nothing."""
 
 _DRAFTS = 14
 _SKIPPING = (0.12, 0.42, 0.52, 0.58, 0.68)

@@ -76,7 +76,9 @@ def checked_request(
         raise MoodgenError(f"loop is {loop!r}; it must be True or False")
     if soundfont is not None:
         checked_bank(soundfont, ())
-    tonic, key_pins = (Dice(number).pick(range(12), "key"), {}) if key is None else _key(key, pins)
+    tonic, key_pins = (
+        (Dice(number).pick(chosen.form.tonics, "key"), {}) if key is None else _key(key, pins)
+    )
     return Request(
         style=chosen,
         path=path,

@@ -9,7 +9,7 @@ from moodgen.core.instruments import drum_pitches, instruments
 from moodgen.core.metre import METRES, checked_metre
 from moodgen.core.notes import ROLES
 from moodgen.styles.numerals import parse_numeral
-from moodgen.styles.patterns import Pattern, hits_of
+from moodgen.styles.patterns import EVERY_NOTE, Pattern, hits_of
 from moodgen.styles.schema import Grid, Part, Style
 
 _STAGES = ("intro", "solo", "link", "coda")
@@ -111,7 +111,7 @@ def _check_melody(style: Style) -> None:
             for rhythm in rhythms.entries:
                 shaped = rhythm.n_bars == 2 and len(rhythm.rows) == 1
                 _require(shaped, "each rhythm must be one row of 2 bars")
-                _require(bool(hits_of(rhythm, rhythm.metre, 9)), "a rhythm needs a note")
+                _require(bool(hits_of(rhythm, rhythm.metre, EVERY_NOTE)), "a rhythm needs a note")
 
 
 def _check_part(role: str, part: Part) -> None:

@@ -10,14 +10,17 @@ from moodgen.core.instruments import drum_pitches, instruments
 from moodgen.core.metre import METRES, Metre, checked_metre
 
 MOST_BARS = 8
-_TOKEN = re.compile(r"[-.]|([1-6a-gxpROUFGTNLAS]+)([!'?^~]*)")
+EVERY_NOTE = 99.0
+"""A density at which a pattern loses nothing."""
+
+_TOKEN = re.compile(r"[-.]|([1-6a-gxpPROUFGTNLAS]+)([!'?^~]*)")
 
 # The sixteenths of a 4/4 bar that make up a bar of each other metre; None prolongs the one before.
 _FROM_COMMON_TIME: dict[str, list[int | None]] = {
     "2/4": [*range(4), *range(12, 16)],
     "3/4": [*range(8), *range(12, 16)],
     "5/4": [*range(8), *range(12, 16), *range(8, 16)],
-    "6/8": [*range(6), *range(8, 14)],
+    "6/8": [0, None, None, None, 2, None, 12, None, None, None, 14, None],
     "12/8": [None if step % 2 else step // 6 * 4 + step % 6 // 2 for step in range(24)],
 }
 
@@ -82,7 +85,7 @@ def _parse_row(row: str, metre: Metre) -> tuple[str, tuple[str, ...]]:
             if not _TOKEN.fullmatch(token):
                 raise MoodgenError(
                     f"the token {token!r} in {bar.strip()!r} is not `.`, `-`, or tones"
-                    " (1-6 a-g x R O U F G T N L A S) followed by marks (! ' ? ^ ~)"
+                    " (1-6 a-g x P R O U F G T N L A S) followed by marks (! ' ? ^ ~)"
                 )
             steps += [token] + ["-"] * (metre.steps // len(tokens) - 1)
     return player, tuple(steps)

@@ -63,6 +63,7 @@ class Forms(_Table, frozen=True):
     loops: Vocabulary[Form]
     keys: Annotated[tuple[Annotated[int, Meta(ge=-6, le=6)], ...], Meta(min_length=1)]
     sentences: Share
+    tonics: Annotated[tuple[Annotated[int, Meta(ge=0, le=11)], ...], Meta(min_length=1)]
 
 
 class Harmony(_Table, frozen=True):

@@ -58,7 +58,7 @@ def test_the_theme_starts_on_the_tonic_and_closes_on_it(style):
         bass = part(piece, "bass")
         assert bass.pitch[bass.onset_beats >= 4 * theme.first_bar][0] % 12 == tonic(piece)
         if theme.n_bars == 8:
-            assert next(iter(tune(piece, theme.first_bar + 7, 1).values())) == tonic(piece)
+            assert [*tune(piece, theme.first_bar + 7, 1).values()][-1] == tonic(piece)
         assert len(set(bass.pitch % 12)) >= 4
 
 

@@ -1,0 +1,147 @@
+"""What each tone of a pattern means for one part over one chord."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from moodgen.compose.cast import Player
+from moodgen.compose.chords import Chord
+from moodgen.compose.harmony import Span
+from moodgen.compose.voicing import (
+    Voicing,
+    bass_pitch,
+    close_voicing,
+    guitar_shape,
+    ladder,
+    nearest_pitch,
+    next_of,
+    scale_neighbour,
+)
+from moodgen.core.instruments import Instrument, drum_pitches, instruments
+
+_MIDDLE_REGISTER = 70
+
+
+class Hand(Struct):
+    """Where a part last was, so that it moves smoothly on."""
+
+    bass: int | None = None
+    voicing: Voicing = ()
+
+
+class Backing(NamedTuple):
+    """A stretch of one chord within a bar, and what the accompaniment must know of it."""
+
+    span: Span
+    melody: Voicing
+    """The melody's prominent pitches."""
+    next_bass: int
+
+
+def fold(pitch: int, instrument: Instrument) -> int:
+    """The pitch, moved by octaves if need be into the instrument's range."""
+    if pitch < instrument.low:
+        return instrument.low + (pitch - instrument.low) % 12
+    if pitch > instrument.high:
+        return instrument.high - (instrument.high - pitch) % 12
+    return pitch
+
+
+class Tones:
+    """The pitches of a part's tones over one chord. Asking moves the part's `Hand` there."""
+
+    def __init__(self, player: Player, backing: Backing, hand: Hand, register: float) -> None:
+        self._player, self._backing, self._hand = player, backing, hand
+        self._chord: Chord = backing.span.chord
+        self._rise = register - _MIDDLE_REGISTER
+        self._voicing: Voicing = ()
+        self._known: dict[tuple[str, str], tuple[Instrument, list[int]]] = {}
+        home = max(player.part.root + 0.25 * self._rise, player.instrument.low + 6)
+        self._bass = hand.bass = bass_pitch(self._chord.bass, before=hand.bass, home=home)
+
+    def played(self, named: str, tones: str) -> tuple[Instrument, list[int]]:
+        if (named, tones) not in self._known:
+            self._known[named, tones] = self._worked_out(named, tones)
+        return self._known[named, tones]
+
+    def _worked_out(self, named: str, tones: str) -> tuple[Instrument, list[int]]:
+        instrument = self._player.instrument
+        if named in drum_pitches():
+            return instrument, [drum_pitches()[named]]
+        if named and (instrument.manner == "kit" or not self._player.chosen_by_user):
+            instrument = instruments()[named]
+        tuned = self._player.instrument.manner == "kit"
+        meaning = self._tuned_drum if tuned else self._pitches
+        pitches = {fold(pitch, instrument) for tone in tones for pitch in meaning(tone)}
+        return instrument, sorted(pitches)
+
+    def _tuned_drum(self, tone: str) -> Iterator[int]:
+        """Two drums, on the tonic and the dominant, serve for every chord that they fit."""
+        tonic = self._chord.tonic
+        fitting = [each % 12 for each in (tonic, tonic + 7) if each % 12 in self._chord.tones]
+        choices = fitting or [self._chord.bass]
+        yield nearest_pitch(choices[-(tone != "R")], self._player.part.root + 1)
+
+    def _pitches(self, tone: str) -> Iterator[int]:
+        if tone in "xp":
+            yield from self._close()
+        elif tone == "P":
+            root, _, fifth = self._chord.tones[:3]
+            low = nearest_pitch(root, self._player.part.root)
+            yield from (low, next_of((fifth,), low, 1), low + 12)
+        elif tone.isdigit():
+            octave, voice = divmod(int(tone) - 1, len(self._close()))
+            yield self._close()[voice] + 12 * octave
+        elif tone.islower():
+            ceiling = (
+                min(self._backing.melody, default=round(_MIDDLE_REGISTER + self._rise) + 3) - 2
+            )
+            yield ladder(self._chord, self._bass, ceiling)["abcdefg".index(tone)]
+        else:
+            yield self._from_bass(tone)
+
+    def _close(self) -> Voicing:
+        if self._player.part.guitar_shapes:
+            return guitar_shape(self._chord)
+        if not self._voicing:
+            part, instrument = self._player.part, self._player.instrument
+            centre = min(
+                max(part.centre + 0.5 * self._rise, instrument.low + 8), instrument.high - 8
+            )
+            self._voicing = self._hand.voicing = close_voicing(
+                self._chord,
+                voices=part.voices,
+                centre=round(centre),
+                before=self._hand.voicing,
+                melody=self._backing.melody,
+            )
+        return self._voicing
+
+    def _from_bass(self, tone: str) -> int:
+        chord, bass = self._chord, self._bass
+        root, _, fifth = chord.tones[:3]
+        # Over an inversion the root stands in for the fifth; over a foreign pedal, the octave.
+        partner = fifth if chord.bass == root else root if chord.bass in chord.tones else chord.bass
+        match tone:
+            case "O" | "U":
+                return bass + (12 if tone == "O" else -12)
+            case "F" | "G":
+                return next_of((partner,), bass, 1 if tone == "F" else -1)
+            case "T":
+                return next_of(chord.tones, bass + 1, 1)
+            case "N" | "L":
+                return scale_neighbour(chord, bass, 1 if tone == "N" else -1)
+            case "S":
+                return (
+                    bass + 1 if bass % 12 == chord.tonic % 12 else scale_neighbour(chord, bass, 1)
+                )
+            case "A":
+                goal = nearest_pitch(self._backing.next_bass, bass)
+                if goal == bass:
+                    return next_of((partner,), bass, 1)
+                if abs(goal - bass) <= 2:
+                    # A step away is approached from its far side.
+                    return scale_neighbour(chord, goal, 1 if goal > bass else -1)
+                return scale_neighbour(chord, goal, -1 if goal > bass else 1)
+        return bass
