@@ -54,7 +54,7 @@ OUR_FRAMING = {
     "long": {"n_fft": 4096, "hop_length": 1024, "tuning": 0},
     "frames": {"frame_length": 1024, "hop_length": 256},
 }
-MOODGEN = (sys.executable, "-c", "from moodgen.cli import main; main()", "analyse", "--json")
+MOODGEN = (Path(sys.executable).with_name("moodgen"), "analyse", "--json")
 
 
 def struck_chords() -> Samples:

@@ -53,7 +53,7 @@ def band_level(sound: Sound) -> Frames:
     return levels_db
 
 
-@FEATURES.feature(_GROUP, unit="0…1", words=("clean instruments", "a dense mix"))
+@FEATURES.feature(_GROUP, unit="0…1", words=("clean instruments", "allowing for a dense mix"))
 def mix_density(excerpt: Excerpt) -> float:
     """0 up to 1.9 dB of flutter, and 1 from 2.4 dB. Each other `mix_` feature is this × its
     namesake's standard score among commercial recordings, softly bounded at ±2."""
