@@ -56,6 +56,17 @@ class ChordMark(NamedTuple):
     """The seven notes in force, on the line of fifths, which spells the notes over this chord."""
 
 
+class Ending(NamedTuple):
+    """A clip's last chord."""
+
+    landing_s: float
+    release_s: float
+    """Where its held notes end, early enough for any MIDI player's releases and reverb.
+
+    moodgen's own sound holds them on instead, and lets them die away.
+    """
+
+
 @dataclass(frozen=True, eq=False)
 class Score:
     title: str
@@ -68,9 +79,9 @@ class Score:
     A clip's last chord rings freely, so its last bar may end before or after `seconds`.
     """
     gain_db: FloatArray
-    """The master gain at each of `beat_times_s`, with straight lines between."""
+    """The gain of the notes that begin from each of `beat_times_s` until the next."""
     brightness: FloatArray
-    """The brightness cue, 0–1, likewise."""
+    """The brightness cue, 0–1, at each of `beat_times_s`, with straight lines between."""
     sections: tuple[Section, ...]
     keys: tuple[KeyMark, ...]
     chords: tuple[ChordMark, ...]
@@ -78,6 +89,7 @@ class Score:
     seconds: float
     """The exact length. Every note ends inside it; a clip leaves room for the sound to die away."""
     loop: bool
+    ending: Ending | None = None
 
     @property
     def bar_times_s(self) -> FloatArray:

@@ -11,7 +11,7 @@ from moodgen.compose.state import State
 from moodgen.core.metre import STEPS_PER_BEAT
 from moodgen.core.notes import Note, Notes
 from moodgen.core.progress import Progress
-from moodgen.core.score import ChordMark, KeyMark, Score, Section
+from moodgen.core.score import ChordMark, Ending, KeyMark, Score, Section
 from moodgen.engine.level import master_gain_db
 from moodgen.engine.timeline import Timeline, ring_s
 
@@ -66,7 +66,7 @@ def compose_score(timeline: Timeline, *, title: str, progress: Progress | None =
             table[:, [_ONSET, _LENGTH, _SWELL]] *= scale
             times_s = [time_s * scale for time_s in times_s]
             sections = [each._replace(start_s=each.start_s * scale) for each in sections]
-        release_s = seconds
+        release_s, ending = seconds, None
     else:
         landing = (timeline.n_bars - 1) * brief.metre.beats + timeline.landing_step / STEPS_PER_BEAT
         landing_s = float(np.interp(landing, range(len(times_s)), times_s))
@@ -75,20 +75,22 @@ def compose_score(timeline: Timeline, *, title: str, progress: Progress | None =
         # The rest of the ring is for the instruments' releases and the room to die away.
         hold_s = max(ring - 0.4 - 0.5 * style.room.reverb_s, 0.45 * ring)
         release_s = landing_s + min(hold_s, _LONGEST_HOLD_S)
+        ending = Ending(landing_s, release_s)
         table = table[table[:, _ONSET] < max(release_s - 0.5, landing_s + 0.15)]
     table[:, _LENGTH] = np.minimum(table[:, _LENGTH], release_s - table[:, _ONSET])
-    last = 0 if request.loop else -1
     return Score(
         title=title,
         notes=Notes.from_table(table[table[:, _LENGTH] > SHORTEST_S / 8]),
         metre=brief.metre,
         beat_times_s=np.array(times_s),
-        gain_db=np.array([*gain_db, gain_db[last]]),
-        brightness=np.array([*brightness, brightness[last]]),
+        gain_db=np.array([*gain_db, gain_db[-1]]),
+        # Each beat moves to its own brightness, so that none gives away the next.
+        brightness=np.array([brightness[-1 if request.loop else 0], *brightness]),
         sections=tuple(sections),
         keys=tuple(keys),
         chords=tuple(chords),
         mix=style.mix,
         seconds=seconds,
         loop=request.loop,
+        ending=ending,
     )

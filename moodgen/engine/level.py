@@ -4,6 +4,7 @@ import math
 
 from moodgen.compose.performance import velocity_for
 from moodgen.core.cues import Cues
+from moodgen.styles.mapping import along
 from moodgen.styles.schema import Style
 
 _SOFTEST_LUFS, _LOUDEST_LUFS = -25.0, -16.5
@@ -14,10 +15,16 @@ _PLAIN_DENSITY, _DB_PER_DOUBLED_DENSITY = 3.5, 1.25
 def master_gain_db(style: Style, cues: Cues) -> float:
     """The gain that brings a style to its loudness at these cues.
 
+    Give it to each note as it begins. On the whole mix it would also move the notes and the reverb
+    that are still sounding from an earlier mood.
+
     Velocity alone spans more than is comfortable in the background, so its effect on level is
     taken out and a narrower range put in its place. Its effect on tone remains.
     """
     target = _SOFTEST_LUFS + (_LOUDEST_LUFS - _SOFTEST_LUFS) * cues.dynamics
     played = _PLAIN_LINE_LUFS + 40 * math.log10(velocity_for(cues.dynamics) / _PLAIN_VELOCITY)
     played += _DB_PER_DOUBLED_DENSITY * math.log2(cues.density / _PLAIN_DENSITY)
-    return target - played + style.room.level_db
+    trim_db = style.room.level_db
+    if isinstance(trim_db, tuple):
+        trim_db = along(trim_db, cues.dynamics)
+    return target - played + trim_db

@@ -4,12 +4,13 @@ import itertools
 import math
 import os
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from moodgen.core.arrays import Samples
 from moodgen.core.errors import MoodgenError, checked_integer, checked_number
-from moodgen.core.notes import ROLES, Note
+from moodgen.core.notes import ROLES, Note, Notes
 from moodgen.core.progress import Progress
 from moodgen.core.score import Score
 from moodgen.render.bank import checked_bank
@@ -24,6 +25,10 @@ LUFS_RANGE = (-50.0, -6.0)
 
 _BLOCK_FRAMES = 131_072
 _FADE_S, _FADE_SHARE = 0.6, 0.15
+_FADED_SHARE_OF_RING = 0.35
+_FULL_SHARE_OF_RING = 0.08
+"""The last chord is stated for this long before its diminuendo."""
+_PREPARED_NOTES = 2_000
 _JOIN_S = 0.02
 _SETTLING_S = 0.5
 """The time that the limiter is given to settle before a loop begins."""
@@ -49,7 +54,7 @@ class Sound:
         self._bank = checked_bank(soundfont, programs)
         for program in programs:
             measured_preset(self._bank, program)
-        self._score = score
+        self._score, self._played = score, _held_on(score)
         self.n_frames = round(score.seconds * self.sample_rate)
         self.roles = tuple(ROLES[part] for part in np.flatnonzero(np.bincount(score.notes.part)))
         """The roles that have notes."""
@@ -132,6 +137,8 @@ class Sound:
         score, rate = self._score, self.sample_rate
         lead = round((score.mix.reverb_s + _SETTLING_S) * rate / STEP) * STEP if score.loop else 0
         closing_s = _JOIN_S if score.loop else min(_FADE_S, _FADE_SHARE * score.seconds)
+        if score.ending:
+            closing_s = _FADED_SHARE_OF_RING * (score.seconds - score.ending.landing_s)
         rise = fade_in(round(closing_s * rate))[:, None]
         n_stems = len(self.roles) if stems else 1
         lead_ins = np.zeros((n_stems, len(rise), 2), np.float32)
@@ -152,7 +159,7 @@ class Sound:
 
     def _stream(self, lead: int, trim_db: float, *, stems: bool) -> Iterator[list[Samples]]:
         """Endless blocks from `lead` frames before the start."""
-        mix = self._score.mix
+        score, mix = self._score, self._score.mix
         renderer = Renderer(
             mix._replace(channels={role: mix.channels[role] for role in self.roles}),
             sample_rate=self.sample_rate,
@@ -160,16 +167,20 @@ class Sound:
             block_frames=_BLOCK_FRAMES,
             stems=stems,
         )
+        if score.ending:
+            ring_s = score.seconds - score.ending.landing_s
+            renderer.die_away(score.ending.landing_s + _FULL_SHARE_OF_RING * ring_s, score.seconds)
+        renderer.prepare(self._played[:_PREPARED_NOTES])
         notes, points = self._notes(lead), self._points(lead)
-        note, steered_s = next(notes, None), -math.inf
+        coming, steered_s = next(notes, None), -math.inf
         while True:
             horizon_s = renderer.horizon_s
-            while note and note.onset_s < horizon_s:
-                renderer.add(note)
-                note = next(notes, None)
+            while coming and coming[0].onset_s < horizon_s:
+                renderer.add(*coming)
+                coming = next(notes, None)
             while steered_s < horizon_s and (point := next(points, None)):
-                steered_s, gain_db, brightness = point
-                renderer.steer(steered_s, gain_db + trim_db, brightness)
+                steered_s, brightness = point
+                renderer.steer(steered_s, trim_db, brightness)
             yield list(renderer.read_stems().values()) if stems else [renderer.read()]
 
     def _lap_frames(self, lead: int) -> Iterator[int]:
@@ -177,24 +188,36 @@ class Sound:
         n_before = math.ceil((lead + LONGEST_RING_S * self.sample_rate) / self.n_frames)
         return itertools.count(lead - n_before * self.n_frames, self.n_frames)
 
-    def _notes(self, lead: int) -> Iterator[Note]:
-        notes, rate = self._score.notes, self.sample_rate
-        if not self._score.loop or not len(notes):
-            yield from notes
+    def _notes(self, lead: int) -> Iterator[tuple[Note, float]]:
+        """Each note with its gain."""
+        score, notes, rate = self._score, self._played, self.sample_rate
+        gains_db = score.gain_db[np.searchsorted(score.beat_times_s[1:], notes.onset_s, "right")]
+        if not score.loop or not len(notes):
+            yield from zip(notes, gains_db.data, strict=True)
             return
         for lap in self._lap_frames(lead):
-            for note in notes[notes.end_s + LONGEST_RING_S > -lap / rate] if lap < 0 else notes:
-                yield note._replace(onset_s=(lap + round(note.onset_s * rate)) / rate)
+            heard = notes.end_s + LONGEST_RING_S > -lap / rate
+            for note, gain_db in zip(notes[heard], gains_db[heard].data, strict=True):
+                yield note._replace(onset_s=(lap + round(note.onset_s * rate)) / rate), gain_db
 
-    def _points(self, lead: int) -> Iterator[tuple[float, float, float]]:
+    def _points(self, lead: int) -> Iterator[tuple[float, float]]:
         score = self._score
-        points = np.column_stack([score.beat_times_s, score.gain_db, score.brightness])
+        points = np.column_stack([score.beat_times_s, score.brightness])
         if score.loop:
             # The last beat leads to the first point of the next lap.
             points = points[:-1]
         for lap in self._lap_frames(lead) if score.loop else (0,):
-            for at_s, gain_db, brightness in map(np.ndarray.tolist, points):
-                yield at_s + lap / self.sample_rate, gain_db, brightness
+            for at_s, brightness in map(np.ndarray.tolist, points):
+                yield at_s + lap / self.sample_rate, brightness
+
+
+def _held_on(score: Score) -> Notes:
+    """The notes, with those that a clip's last chord holds lasting to its end."""
+    notes = score.notes
+    if not score.ending:
+        return notes
+    held = notes.end_s > score.ending.release_s - 1e-6
+    return replace(notes, length_s=np.where(held, score.seconds - notes.onset_s, notes.length_s))
 
 
 def _overlap(start: int, length: int, other_start: int, other_length: int) -> tuple[slice, slice]:

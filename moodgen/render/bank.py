@@ -16,9 +16,10 @@ from moodgen.core.errors import MoodgenError
 from moodgen.core.instruments import instruments
 from moodgen.core.notes import FIRST_KIT
 from moodgen.core.shipped import SOUND_BANK
-from moodgen.render.library import FAILED, LOADER_CHANNELS, Synth, fluidsynth
+from moodgen.render.library import FAILED, FILTER_CUTOFF, LOADER_CHANNELS, Synth, fluidsynth
 from moodgen.render.soundfont import KIT_BANK, read_layout, unusable, write_decoded
 from moodgen.render.store import FORMAT, SEGMENT, Store, cache_folder
+from moodgen.render.treatment import Treatment, shipped_treatments, treated, value_at
 
 
 class Bank:
@@ -31,9 +32,10 @@ class Bank:
         self._layout = read_layout(path)
         self._compressed = self._layout.compressed
         self.programs = self._layout.programs
-        facts = (FORMAT, fluidsynth().fluid_version_str(), path, self._version)
-        self.name = f"moodgen-{hashlib.blake2b(ascii(facts).encode(), digest_size=8).hexdigest()}"
-        """Begins the name of everything in the cache that was made from this bank."""
+        self._treatments = shipped_treatments() if path == SOUND_BANK.resolve() else {}
+        self._file_name = _name(FORMAT, path, self._version)
+        self.name = _name(self._file_name, fluidsynth().fluid_version_str(), self._treatments)
+        """Begins the name of everything in the cache that was recorded from this bank."""
         self._lock = threading.Lock()
         # It never plays: a preset's samples stay in memory while one of its channels selects it.
         self._holder = Synth(loads_banks=True)
@@ -52,6 +54,9 @@ class Bank:
                 "choose other instruments, or a full General MIDI bank as the soundfont"
             )
 
+    def treatment(self, program: int) -> Treatment:
+        return self._treatments.get(program) or Treatment()
+
     def record(
         self,
         program: int,
@@ -62,25 +67,32 @@ class Bank:
         n_frames: int,
         release_frame: int | None = None,
     ) -> Samples:
-        """One note as (2, frames), cut at the end of the segment in which it falls silent.
+        """One treated note as (2, frames), cut after the segment in which it falls silent.
 
         Frames are multiples of `SEGMENT`. Each note gets a new synthesiser, which is cheap, and
         is the only way to be sure that it owes nothing to the notes before it.
         """
-        library = fluidsynth()
+        library, treatment = fluidsynth(), self.treatment(program)
+        if treatment.source:
+            program = instruments()[treatment.source].program
         out = np.empty((2, n_frames), np.float32)
         left, right = (row.ctypes.data for row in out)
         with self._lock, contextlib.closing(Synth(sample_rate=sample_rate)) as synth:
+            cutoff_cents = value_at(treatment.cutoff_cents, velocity)
+            library.fluid_synth_set_gen(synth.pointer, 0, FILTER_CUTOFF, cutoff_cents)
             library.fluid_synth_start(
                 synth.pointer, 0, self._preset(program), 0, 0, pitch, velocity
             )
+            if treatment.voices:
+                library.fluid_synth_set_polyphony(synth.pointer, treatment.voices)
             for at in range(0, n_frames, SEGMENT):
                 if at == release_frame:
                     library.fluid_synth_stop(synth.pointer, 0)
                 library.fluid_synth_write_float(synth.pointer, SEGMENT, left, at, 1, right, at, 1)
                 if not library.fluid_synth_get_active_voice_count(synth.pointer):
-                    return out[:, : at + SEGMENT]
-        return out
+                    out = out[:, : at + SEGMENT]
+                    break
+        return treated(out, treatment, sample_rate)
 
     def _preset(self, program: int) -> int:
         library, holder = fluidsynth(), self._holder.pointer
@@ -103,7 +115,7 @@ class Bank:
         playable = self.path
         if self._compressed:
             write = partial(write_decoded, self.path, self._layout)
-            playable = self.store.large_file(f"{self.name}.sf2", write)
+            playable = self.store.large_file(f"{self._file_name}.sf2", write)
         if playable not in self._fonts:
             font = self._holder.load(playable)
             if font == FAILED:
@@ -134,6 +146,10 @@ def checked_bank(
 @lru_cache(maxsize=4)
 def _opened(path: Path, version: tuple[int, int], folder: Path) -> Bank:
     return Bank(path, folder)
+
+
+def _name(*facts: object) -> str:
+    return f"moodgen-{hashlib.blake2b(ascii(facts).encode(), digest_size=8).hexdigest()}"
 
 
 def _version(path: Path) -> tuple[int, int]:

@@ -8,13 +8,15 @@ import contextlib
 import ctypes
 import io
 import os
-from ctypes import c_char_p, c_double, c_int, c_void_p
+from ctypes import c_char_p, c_double, c_float, c_int, c_void_p
 from functools import cache
 
 from moodgen.core.errors import MoodgenError
 
 FAILED = -1
 LOADER_CHANNELS = 64
+FILTER_CUTOFF = 8
+"""The number of a SoundFont generator."""
 
 _LOG_LEVELS = 5
 _ALL_GLIB_LEVELS = ~3
@@ -30,6 +32,8 @@ _SIGNATURES: dict[str, tuple[type | None, ...]] = {
     "fluid_synth_program_select": (c_int, c_void_p, c_int, c_int, c_int, c_int),
     "fluid_synth_get_channel_preset": (c_void_p, c_void_p, c_int),
     "fluid_synth_start": (c_int, c_void_p, c_int, c_void_p, c_int, c_int, c_int, c_int),
+    "fluid_synth_set_gen": (c_int, c_void_p, c_int, c_int, c_float),
+    "fluid_synth_set_polyphony": (c_int, c_void_p, c_int),
     "fluid_synth_stop": (c_int, c_void_p, c_int),
     "fluid_synth_get_active_voice_count": (c_int, c_void_p),
     "fluid_synth_write_float": (c_int, c_void_p, c_int, *(c_void_p, c_int, c_int) * 2),

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from moodgen.core.notes import ROLES, Note
 from moodgen.core.score import Channel, Mix
 from moodgen.render.bank import Bank
 from moodgen.render.curves import db_to_gain
+from moodgen.render.presets import band_of
 from moodgen.render.voice import Voice
 
 
@@ -17,6 +19,8 @@ class Mixer:
     def __init__(self, mix: Mix, *, sample_rate: int, bank: Bank, most_frames: int) -> None:
         self.frame = 0
         """The first frame that has not been mixed."""
+        self.dying: range | None = None
+        """The frames over which sustained notes fall to nothing."""
         self._sample_rate = sample_rate
         self._bank = bank
         self._gains = {role: _gains(channel) for role, channel in mix.channels.items()}
@@ -25,16 +29,25 @@ class Mixer:
         self._scratch = np.empty((2, most_frames), np.float32)
         self._buses = np.empty((3, most_frames), np.float32)
 
-    def add(self, note: Note) -> int:
+    def add(self, note: Note, gain_db: float) -> int:
         self._bank.check_programs((note.program,))
         start = round(note.onset_s * self._sample_rate)
         if self.frame:
             start = max(start, self.frame)
         voice_id = next(self._ids)
         self._voices[voice_id] = Voice(
-            note, start=start, bank=self._bank, sample_rate=self._sample_rate
+            note, start=start, gain_db=gain_db, bank=self._bank, sample_rate=self._sample_rate
         )
         return voice_id
+
+    def prepare(self, notes: Iterable[Note]) -> None:
+        by_length = sorted(notes, key=lambda note: note.length_s)
+        longest = {(note.program, note.pitch, band_of(note.velocity)): note for note in by_length}
+        self._bank.check_programs(program for program, _, _ in longest)
+        for note in longest.values():
+            Voice(
+                note, start=0, gain_db=0, bank=self._bank, sample_rate=self._sample_rate
+            ).prepare()
 
     def release(self, voice_id: int, end_s: float) -> None:
         if voice := self._voices.get(voice_id):
@@ -58,7 +71,7 @@ class Mixer:
         buses: dict[int, Samples] = {}
         for voice in voices:
             start = max(voice.start, self.frame)
-            sound = voice.play(start, min(voice.stop, stop), self._scratch)
+            sound = voice.play(start, min(voice.stop, stop), self._scratch, self.dying)
             n_channels, n_frames = sound.shape
             if n_channels not in buses:
                 rows = self._buses[:1] if n_channels == 1 else self._buses[1:]

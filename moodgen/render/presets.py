@@ -1,5 +1,6 @@
 """What the mixer must know of a preset, found by measuring it once: its level and its release."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -14,11 +15,12 @@ from moodgen.render.curves import db_to_gain, fade_in
 from moodgen.render.loudness import LoudnessMeter
 from moodgen.render.soundfont import unusable
 from moodgen.render.store import SEGMENT, Stored, whole_segments
+from moodgen.render.treatment import Treatment, trim
 
 LINE_LUFS = -23.0
 """The loudness of a mid-register line at `LINE_VELOCITY`, on any preset."""
 LINE_VELOCITY = 80
-BAND_VELOCITIES = (16, 32, 48, 64, 80, 96, 112, 127)
+BAND_VELOCITIES = (44, 68, 92, 116)
 """Notes are recorded at these velocities, and scaled to those between."""
 LONGEST_RING_S = 8.0
 OPENING_S = 1.0
@@ -61,7 +63,18 @@ class Preset(NamedTuple):
     """By velocity."""
     releases: list[Release]
     """By octave."""
-    sustains: bool
+    instrument: Instrument
+    treatment: Treatment
+
+    def release(self, pitch: int, held_s: float) -> Release:
+        """A player damps a short note sooner than a long one, where the treatment says so."""
+        natural = self.releases[pitch // 12]
+        if self.treatment.ring_lengths is None:
+            return natural
+        # In half octaves, so that notes share their curves.
+        ring_s = max(self.treatment.ring_lengths * held_s, _SHORTEST_RING_S)
+        ring_s = 2 ** (round(2 * math.log2(ring_s)) / 2)
+        return Release(_DAMPED_DB / ring_s, ring_s) if ring_s < natural.ring_s else natural
 
 
 class Entry(NamedTuple):
@@ -74,10 +87,11 @@ class Entry(NamedTuple):
 @lru_cache(maxsize=512)
 def measured_preset(bank: Bank, program: int) -> Preset:
     name, n_bands = f"{bank.name}-{program}.preset", len(BAND_VELOCITIES)
-    instrument = _instrument(program)
+    instrument, treatment = _instrument(program), bank.treatment(program)
     if not (stored := bank.store.load(name, SEGMENT)):
         releases = _releases(bank, instrument)
-        bands = [_band(bank, instrument, velocity, releases) for velocity in BAND_VELOCITIES]
+        unlevelled = Preset([], releases, instrument, treatment)
+        bands = [_band(bank, velocity, unlevelled) for velocity in BAND_VELOCITIES]
         stored = Stored(np.zeros((1, SEGMENT), np.int16), 1.0, whole=True)
         stored.rows.view(np.float64).reshape(-1, 2)[: n_bands + _OCTAVES] = [*bands, *releases]
         bank.store.save(name, stored)
@@ -85,15 +99,21 @@ def measured_preset(bank: Bank, program: int) -> Preset:
     return Preset(
         [Band(*pair) for pair in pairs[:n_bands]],
         [Release(*pair) for pair in pairs[n_bands:]],
-        instrument.sustains,
+        instrument,
+        treatment,
     )
+
+
+def band_of(velocity: int) -> int:
+    """The index of the nearest of `BAND_VELOCITIES`."""
+    first, second = BAND_VELOCITIES[:2]
+    return min(max(round((velocity - first) / (second - first)), 0), len(BAND_VELOCITIES) - 1)
 
 
 def evening(opening: Samples, typical_strength: float, sample_rate: int) -> float:
     """The gain that takes a note most of the way to the strength of its neighbours.
 
-    Sampled instruments are uneven: the shipped piano falls 9 dB from C5 to G♯5, which would
-    outweigh any phrasing.
+    Sampled instruments are uneven, often by enough to outweigh any phrasing.
     """
     if not typical_strength:
         return 1.0
@@ -101,14 +121,18 @@ def evening(opening: Samples, typical_strength: float, sample_rate: int) -> floa
     return min(max(gain, 1 / _MOST_EVENING), _MOST_EVENING)
 
 
-def entries(opening: Samples | NDArray[np.int16], sample_rate: int) -> tuple[Entry, Entry]:
-    """The entries of a sustaining note, detached and slurred."""
+def entries(
+    opening: Samples | NDArray[np.int16], preset: Preset, sample_rate: int
+) -> tuple[Entry, Entry]:
+    """The entries of a note, detached and slurred."""
+    if not (preset.instrument.sustains or preset.treatment.speaking_s):
+        return Entry(0, 0), Entry(0, 0)
     hop = sample_rate // 200
     power = _hop_powers(opening, hop)
     # Four hops span a cycle of the lowest notes.
     power = power[:-3] + power[1:-2] + power[2:-1] + power[3:]
     half, full = ((int(np.argmax(power >= share * power.max())) + 2) * hop for share in (0.25, 0.4))
-    speaking = round(_SPEAKING_S * sample_rate)
+    speaking = round((preset.treatment.speaking_s or _SPEAKING_S) * sample_rate)
     skip = max(half - speaking, 0)
     return Entry(skip, min(4 * skip, speaking)), Entry(full, round(_SLUR_S * sample_rate))
 
@@ -178,8 +202,9 @@ def _release(bank: Bank, program: int, pitch: int) -> Release:
     return Release(db_per_s, min(ring_s, _DAMPED_DB / db_per_s))
 
 
-def _band(bank: Bank, instrument: Instrument, velocity: int, releases: list[Release]) -> Band:
+def _band(bank: Bank, velocity: int, preset: Preset) -> Band:
     """Play a line, or on a kit a beat, as the mixer would, and meter it."""
+    instrument = preset.instrument
     kit = instrument.manner == "kit"
     middle = (instrument.low + instrument.high) // 2
     chords = _BEAT if kit else [(middle + interval,) for interval in _LINE]
@@ -197,9 +222,9 @@ def _band(bank: Bank, instrument: Instrument, velocity: int, releases: list[Rele
     for index, chord in enumerate(chords):
         for pitch in chord:
             sound = sounds[pitch] * evening(sounds[pitch], strength, _RATE)
-            if instrument.sustains:
-                sound = sound[:, entries(sound, _RATE)[0].skip_frames :]
-            curve = release_curve(releases[pitch // 12], _RATE)
+            sound *= trim(preset.treatment, pitch)
+            sound = sound[:, entries(sound, preset, _RATE)[0].skip_frames :]
+            curve = release_curve(preset.release(pitch, _LINE_STEP_S), _RATE)
             shape = np.concatenate([np.ones(step, np.float32), curve[:n_frames]])[: sound.shape[1]]
             line[:, index * step :][:, : len(shape)] += sound[:, : len(shape)] * shape
     # Soft notes would otherwise fall under the meter's gate.

@@ -22,6 +22,7 @@ from moodgen.render.presets import (
     measured_preset,
 )
 from moodgen.render.store import Stored, whole_segments
+from moodgen.render.treatment import trim
 
 MOST_BYTES = 192 << 20
 
@@ -98,20 +99,18 @@ def _fetch(key: Key, at_least: int) -> Recording:
         stored = _packed(_record(key, n_frames), key, opening, n_frames)
         key.bank.store.save(name, stored)
     stored.rows.flags.writeable = False
-    if preset.sustains:
-        return Recording(*stored, entries(stored.rows[:, :opening], key.sample_rate))
-    return Recording(*stored, (Entry(0, 0), Entry(0, 0)))
+    return Recording(*stored, entries(stored.rows[:, :opening], preset, key.sample_rate))
 
 
 def _packed(samples: Samples, key: Key, n_opening: int, n_asked: int) -> Stored:
     """All is decided by the opening, which every recording of the note shares."""
     preset, opening = measured_preset(key.bank, key.program), samples[:, :n_opening]
     gain, strength = preset.bands[key.band]
-    gain *= evening(opening, strength, key.sample_rate)
+    gain *= evening(opening, strength, key.sample_rate) * trim(preset.treatment, key.pitch)
     peak = max(float(np.abs(opening).max()), _FAINTEST_PEAK)
     if np.abs(opening[0] - opening[1]).max() <= _MONO_SIDE * peak:
         samples = samples[:1]
-    unit = peak * (_SUSTAINED_HEADROOM if preset.sustains else _HEADROOM) / _FULL_SCALE
+    unit = peak * (_SUSTAINED_HEADROOM if preset.instrument.sustains else _HEADROOM) / _FULL_SCALE
     samples *= 1 / unit
     np.clip(np.rint(samples, out=samples), -_FULL_SCALE, _FULL_SCALE, out=samples)
     return Stored(samples.astype(np.int16), unit * gain, whole=samples.shape[1] < n_asked)

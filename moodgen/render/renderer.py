@@ -1,5 +1,7 @@
 """Notes in, mastered stereo out, a block at a time: mixer, reverb, tone and limiter."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from moodgen.core.arrays import Samples
@@ -59,9 +61,20 @@ class Renderer:
         """How far the next read looks: about 15 ms past the end of its block."""
         return (self.frame + self._block_frames + self._ahead) / self._sample_rate
 
-    def add(self, note: Note) -> int:
-        """Play a note, whose length may be infinite. The result names it to `release`."""
-        return self._mixer.add(note)
+    def prepare(self, notes: Iterable[Note]) -> None:
+        """Record notes that are to come, each at its longest, which saves recording them twice."""
+        self._mixer.prepare(notes)
+
+    def add(self, note: Note, gain_db: float = 0.0) -> int:
+        """Play a note, whose length may be infinite. The result names it to `release`.
+
+        It keeps `gain_db` for as long as it sounds, in the reverb too.
+        """
+        return self._mixer.add(note, gain_db)
+
+    def die_away(self, start_s: float, end_s: float) -> None:
+        """Take sustained notes down to nothing over this span. The others decay by themselves."""
+        self._mixer.dying = range(*(round(at_s * self._sample_rate) for at_s in (start_s, end_s)))
 
     def release(self, note_id: int, end_s: float) -> None:
         """End a note at this time, unless it ends sooner."""

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from moodgen.core.errors import MoodgenError
 from moodgen.formats.saving import replacing
 
-FORMAT = 3
+FORMAT = 4
 """Raise this with any change to how notes are recorded, measured or stored."""
 SEGMENT = 4096
 """Stored rows are a whole number of segments long, each with its own checksum."""

@@ -2,17 +2,11 @@
 
 import numpy as np
 
-from moodgen.core.arrays import Samples
+from moodgen.core.arrays import FloatArray, Samples
 from moodgen.core.notes import FIRST_KIT, Note, swell_gain
 from moodgen.render.bank import Bank
-from moodgen.render.curves import fade_in, ramps
-from moodgen.render.presets import (
-    BAND_VELOCITIES,
-    LINE_VELOCITY,
-    Release,
-    measured_preset,
-    release_curve,
-)
+from moodgen.render.curves import db_to_gain, fade_in, ramps
+from moodgen.render.presets import LINE_VELOCITY, Release, band_of, measured_preset, release_curve
 from moodgen.render.recordings import NOTE_CACHE, Key, Recording
 
 LONGEST_NOTE_S = 60.0
@@ -22,39 +16,45 @@ _CHOKE = Release(db_per_s=600.0, ring_s=0.08)
 _OPEN_HAT = 46
 _ORCHESTRA_KIT, _ORCHESTRA_OPEN_HAT = FIRST_KIT + 48, 29
 _SWELL_STEP = 1024
+_DIMINUENDO_POWERS = {"bowed": 1.3, "blown": 1.3, "held": 1.3, "plucked": 0.7}
+"""Of the share of the last chord that is left. Amplified strings hardly decay by themselves."""
 
 
 class Voice:
     """Frames count from the renderer's start."""
 
-    def __init__(self, note: Note, *, start: int, bank: Bank, sample_rate: int) -> None:
-        preset = measured_preset(bank, note.program)
-        band = min(max((note.velocity - 8) // 16, 0), len(BAND_VELOCITIES) - 1)
+    def __init__(
+        self, note: Note, *, start: int, gain_db: float, bank: Bank, sample_rate: int
+    ) -> None:
         self.note = note
         self.start = start
-        self._key = Key(bank, sample_rate, note.program, note.pitch, band)
-        self._gain = (note.velocity / LINE_VELOCITY) ** 2
+        self._preset = measured_preset(bank, note.program)
+        self._key = Key(bank, sample_rate, note.program, note.pitch, band_of(note.velocity))
+        self._gain = (note.velocity / LINE_VELOCITY) ** 2 * db_to_gain(gain_db)
+        self._diminuendo_power = _DIMINUENDO_POWERS.get(self._preset.instrument.manner, 0.0)
         self._recording: Recording | None = None
         hat = _ORCHESTRA_OPEN_HAT if note.program == _ORCHESTRA_KIT else _OPEN_HAT
-        choked = note.program >= FIRST_KIT and note.pitch == hat
-        release = _CHOKE if choked else preset.releases[note.pitch // 12]
-        self._release = release_curve(release, sample_rate)
+        self._choked = note.program >= FIRST_KIT and note.pitch == hat
         self._open = note.length_s > LONGEST_NOTE_S
-        self._held = round(min(note.length_s, LONGEST_NOTE_S) * sample_rate)
-        if note.program >= FIRST_KIT and not choked:
-            self._held = 0
+        rings_freely = note.program >= FIRST_KIT and not self._choked
+        self._hold(0 if rings_freely else round(min(note.length_s, LONGEST_NOTE_S) * sample_rate))
         self.stop = start + self._held + len(self._release)
         """The frame from which it is silent."""
 
     def let_go(self, frame: int) -> None:
         self._open = False
-        self._held = min(self._held, max(frame - self.start, 0))
+        self._hold(min(self._held, max(frame - self.start, 0)))
         self.stop = min(self.stop, self.start + self._held + len(self._release))
 
-    def play(self, start: int, stop: int, scratch: Samples) -> Samples:
+    def prepare(self) -> None:
+        """Record all of it now."""
+        self._recorded(self.stop - self.start)
+
+    def play(self, start: int, stop: int, scratch: Samples, dying: range | None) -> Samples:
         """Its sound over these frames, as (channels, frames), written in `scratch`.
 
         The span lies within the voice's own. The result is shorter if the note dies in it.
+        Over the frames of `dying`, it falls to nothing, unless it decays fast by itself.
         """
         first, last = start - self.start, stop - self.start
         recording = self._recorded(last if self._open else self.stop - self.start)
@@ -66,9 +66,11 @@ class Voice:
         out = scratch[: len(source), : last - first]
         out[:] = source
         gain = self._gain * recording.scale
-        if self.note.swell_s > 0:
+        if dying and (stop < dying.start - _SWELL_STEP or not self._diminuendo_power):
+            dying = None
+        if self.note.swell_s > 0 or dying:
             points = np.arange(first // _SWELL_STEP, last // _SWELL_STEP + 2) * _SWELL_STEP
-            gains = gain * swell_gain(points / (self.note.swell_s * self._key.sample_rate))
+            gains = gain * self._expression(points.astype(np.float64), dying)
             out *= ramps(gains, _SWELL_STEP)[first % _SWELL_STEP :][: last - first]
         else:
             out *= gain
@@ -78,6 +80,21 @@ class Voice:
             begin = max(first, self._held)
             out[:, begin - first :] *= self._release[begin - self._held : last - self._held]
         return out
+
+    def _hold(self, n_frames: int) -> None:
+        rate = self._key.sample_rate
+        release = _CHOKE if self._choked else self._preset.release(self.note.pitch, n_frames / rate)
+        self._held, self._release = n_frames, release_curve(release, rate)
+
+    def _expression(self, ages: FloatArray, dying: range | None) -> FloatArray:
+        """Its gain at so many frames from its start."""
+        gains = np.ones(len(ages))
+        if self.note.swell_s > 0:
+            gains *= swell_gain(ages / (self.note.swell_s * self._key.sample_rate))
+        if dying:
+            left = np.interp(self.start + ages, (dying.start, dying.stop), (1, 0))
+            gains *= left**self._diminuendo_power
+        return gains
 
     def _recorded(self, n_frames: int) -> Recording:
         recording = self._recording or NOTE_CACHE.get(self._key, n_frames)

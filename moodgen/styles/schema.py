@@ -48,7 +48,8 @@ class Feel(_Table, frozen=True):
 class Room(_Table, frozen=True):
     reverb_s: Annotated[float, Meta(ge=0.2, le=8)]
     reverb_db: Decibels
-    level_db: Decibels
+    level_db: Decibels | Annotated[tuple[Decibels, ...], Meta(min_length=1)]
+    """One trim, or several spread evenly from the softest dynamics to the loudest."""
 
 
 class Stage(_Table, frozen=True):

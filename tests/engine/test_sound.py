@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pyloudnorm
 import pytest
@@ -6,7 +8,7 @@ from scipy import signal
 from moodgen.core.errors import MoodgenError
 from moodgen.core.metre import METRES
 from moodgen.core.notes import ROLES, Note, Notes
-from moodgen.core.score import Channel, Mix, Score
+from moodgen.core.score import Channel, Ending, Mix, Score
 from moodgen.engine.sound import Sound
 
 RATE = 44_100
@@ -86,6 +88,36 @@ def test_stems_sum_to_the_mix_and_none_clips(loop, gain_db):
     stems = np.array([np.concatenate([block[role] for block in blocks]) for role in blocks[0]])
     assert np.abs(stems.sum(axis=0) - np.concatenate(list(sound.blocks()))).max() < 1e-5
     assert 0.02 < np.abs(stems).max(axis=(1, 2)).min() <= np.abs(stems).max() <= 1
+
+
+def levels_db(sound, step_s):
+    steps = np.square(sound).reshape(-1, 2 * round(step_s * RATE))
+    return 10 * np.log10(steps.mean(axis=1) + 1e-20)
+
+
+@pytest.mark.parametrize("seconds", [1, 5])
+@pytest.mark.parametrize("program", [0, 30, 48, 80])
+def test_the_last_chord_dies_away_over_its_whole_ring(program, seconds):
+    chord = [Note(0, program, pitch, 80, 0, seconds / 2, 0, 1) for pitch in (48, 55, 64)]
+    score = replace(score_of(chord, seconds), ending=Ending(0, seconds / 2))
+    falls_db = levels_db(sound := audio(score), seconds / 10)
+    falls_db -= falls_db.max()
+    assert falls_db[4] < -2
+    assert falls_db[7] > -40
+    assert falls_db[9] < -25
+    assert np.diff(falls_db[:8]).min() > -11
+    assert np.abs(sound[-50:]).max() < 1e-5
+
+
+@pytest.mark.parametrize("jump_db", [-12, 12])
+def test_a_jump_of_gain_moves_only_the_notes_that_follow_it(jump_db):
+    before, after = Note(0, 48, 60, 80, 0, 1.9, 0, 1), Note(0, 48, 67, 80, 1, 0.9, 0, 1)
+
+    def played(notes, jump_db):
+        return audio(replace(score_of(notes, 2), gain_db=np.array([0, 0, 1, 1, 1]) * jump_db - 6.0))
+
+    expected = played([before], 0) + played([after], 0) * 10 ** (jump_db / 20)
+    assert np.abs(played([before, after], jump_db) - expected).max() < 1e-5
 
 
 def test_stems_that_cancel_still_do_not_clip():

@@ -22,11 +22,11 @@ def no_disk(monkeypatch):
 
 
 @pytest.mark.parametrize("rate", [8_000, 44_100, 192_000])
-@pytest.mark.parametrize(("program", "pitch"), [(0, 60), (48, 55), (128, 49)])
+@pytest.mark.parametrize(("program", "pitch"), [(0, 60), (30, 50), (48, 55), (128, 49)])
 def test_a_longer_recording_begins_as_a_shorter_one_did(no_disk, rate, program, pitch):
-    key, cache = Key(checked_bank(), rate, program, pitch, 4), NoteCache(1 << 26)
+    key, cache = Key(checked_bank(), rate, program, pitch, 2), NoteCache(1 << 26)
     short = cache.get(key, 1)
-    cache.get(key._replace(pitch=pitch + 2, band=7), 1)
+    cache.get(key._replace(pitch=pitch + 2, band=3), 1)
     long = cache.get(key, 2 * rate)
     assert long.samples.shape[1] > short.samples.shape[1]
     assert np.array_equal(long.samples[:, : short.samples.shape[1]], short.samples)
@@ -100,7 +100,7 @@ def test_two_first_runs_at_once_agree_and_print_nothing_else(sine_bank, tmp_path
 import zlib
 from moodgen.render.bank import checked_bank
 from moodgen.render.recordings import NOTE_CACHE, Key
-key = Key(checked_bank({str(sine_bank("sine.sf3"))!r}), 44100, 0, 69, 4)
+key = Key(checked_bank({str(sine_bank("sine.sf3"))!r}), 44100, 0, 69, 2)
 print(zlib.crc32(NOTE_CACHE.get(key, 1).samples))
 """
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
@@ -115,7 +115,7 @@ print(zlib.crc32(NOTE_CACHE.get(key, 1).samples))
 
 def test_a_mono_preset_is_stored_once():
     cache = NoteCache(recordings.MOST_BYTES)
-    flute, strings = (cache.get(Key(checked_bank(), 44_100, p, 72, 4), 1) for p in (73, 48))
+    flute, strings = (cache.get(Key(checked_bank(), 44_100, p, 72, 2), 1) for p in (73, 48))
     assert (len(flute.samples), len(strings.samples)) == (1, 2)
 
 

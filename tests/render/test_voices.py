@@ -9,13 +9,16 @@ from scipy import signal
 from moodgen.core.instruments import instrument_for
 from moodgen.core.notes import FIRST_KIT, Note, swell_gain
 from moodgen.core.shipped import SOUND_BANK
-from moodgen.render.bank import checked_bank
+from moodgen.render.bank import Bank, checked_bank
 from moodgen.render.library import Synth, fluidsynth
 from moodgen.render.presets import Entry
 from moodgen.render.recordings import NoteCache
+from moodgen.render.store import cache_folder
+from moodgen.render.treatment import Treatment
 
 RATE = 44_100
 PIANO, VIOLIN, STRINGS, HARP, FLUTE, BASS, PAD = 0, 40, 48, 46, 73, 32, 89
+DISTORTION, SQUARE = 30, 80
 
 
 def note(program=PIANO, pitch=69, velocity=80, onset_s=0.0, length_s=1.0, **more):
@@ -42,19 +45,72 @@ def played_directly(notes, n_frames):
             yield out
 
 
+@pytest.fixture
+def untreated(monkeypatch):
+    """The shipped bank, played as a user's own would be."""
+    with monkeypatch.context() as patch:
+        patch.setattr("moodgen.render.bank.shipped_treatments", dict)
+        return Bank(SOUND_BANK.resolve(), cache_folder())
+
+
 @pytest.mark.parametrize("program", [PIANO, HARP, BASS, 24, STRINGS, FLUTE])
-def test_the_cache_sounds_like_fluidsynth_played_directly(play, monkeypatch, program):
-    """But for what is changed on purpose: the level of each note, and a slow attack."""
+def test_the_cache_sounds_like_fluidsynth_played_directly(play, monkeypatch, untreated, program):
+    """But for what is changed on purpose: treatments, each note's level, and a slow attack."""
     monkeypatch.setattr("moodgen.render.recordings.entries", lambda *_: (Entry(0, 0),) * 2)
     monkeypatch.setattr("moodgen.render.voice.NOTE_CACHE", NoteCache(0))
     low = instrument_for(program).low
-    steps = [(12, 0.15, 78), (19, 0.6, 50), (24, 1.3, 110), (31, 0.3, 83)]
+    steps = [(12, 0.15, 70), (19, 0.6, 46), (24, 1.3, 112), (31, 0.3, 90)]
     notes = [note(program, low + up, velocity, 0, length_s) for up, length_s, velocity in steps]
     for each, theirs in zip(notes, played_directly(notes, 1 << 17), strict=True):
-        sounds = play([each], len(theirs) / RATE), theirs
+        sounds = play([each], len(theirs) / RATE, bank=untreated), theirs
         ours, theirs = (np.abs(signal.stft(s.T / s.std(), nperseg=2048)[2]) + 1e-9 for s in sounds)
         heard = theirs > theirs.max() * 10 ** (-35 / 20)
         assert np.abs(20 * np.log10(ours[heard] / theirs[heard])).mean() < 0.7
+
+
+def test_eq_follows_its_curve(play, untreated):
+    (hz, ours), (_, plain) = (
+        signal.welch(play([note(DISTORTION, 40)], 1, bank=bank)[:, 0], RATE, nperseg=2048)
+        for bank in (None, untreated)
+    )
+    points_hz, points_db = np.transpose(checked_bank().treatment(DISTORTION).eq)
+    heard = (hz > 150) & (hz < 5000)
+    wanted_db = np.interp(np.log(hz[heard]), np.log(points_hz), points_db)
+    assert np.std(10 * np.log10(ours / plain)[heard] - wanted_db) < 0.5 < np.std(wanted_db) / 4
+
+
+def test_a_users_bank_is_not_treated(sine_bank):
+    assert checked_bank(sine_bank()).treatment(PIANO) == Treatment()
+    assert checked_bank().treatment(PIANO) != Treatment()
+
+
+def test_a_held_square_wave_is_steady(play):
+    sound = play([note(SQUARE, 45, length_s=4)], 4)
+    assert np.ptp([level_db(sound, at_s, at_s + 0.2) for at_s in np.arange(0.2, 3.8, 0.2)]) < 4
+
+
+@pytest.mark.parametrize("program", [PIANO, STRINGS])
+def test_keys_stay_in_the_centre_and_survive_mono(play, program):
+    for pitch in range(57, 72, 2):
+        sound = play([note(program, pitch)], 0.7)
+        assert level_db(sound[:, 0], 0, 0.7) == pytest.approx(level_db(sound[:, 1], 0, 0.7), abs=1)
+        assert level_db(sound.mean(axis=1), 0, 0.7) > level_db(sound, 0, 0.7) - 2.5
+
+
+def test_quick_bowed_notes_stay_apart(play):
+    notes = [note(STRINGS, 43, 95, 0.2 * index, 0.14, slurred=True) for index in range(10)]
+    powers = np.square(play(notes, 2)).reshape(10, 10, -1).mean(axis=(0, 2))
+    assert 10 * np.log10(powers.max() / powers.min()) > 8
+
+
+def test_a_drum_is_trimmed_against_the_rest_of_its_kit(play, untreated):
+    def kick_over_snare_db(bank):
+        kick, snare = (play([note(FIRST_KIT, pitch)], 0.2, bank=bank) for pitch in (36, 38))
+        return level_db(kick, 0, 0.2) - level_db(snare, 0, 0.2)
+
+    trims_db = checked_bank().treatment(FIRST_KIT).drums_db
+    moved_db = kick_over_snare_db(None) - kick_over_snare_db(untreated)
+    assert moved_db == pytest.approx(trims_db["kick"] - trims_db["snare"], abs=0.5)
 
 
 def test_neighbouring_keys_are_even(play):

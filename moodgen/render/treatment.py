@@ -1,0 +1,103 @@
+"""What is done to the shipped bank's instruments as they are recorded. See tone.toml."""
+
+from functools import cache, lru_cache
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from moodgen.core.arrays import Samples
+from moodgen.core.instruments import drum_pitches, instruments
+from moodgen.core.shipped import shipped_table
+from moodgen.render.curves import db_to_gain, fade_in
+from moodgen.render.store import SEGMENT
+
+_TAPS = 1024
+_BATCH = 4
+"""numpy transforms four rows at once. Whole batches round alike however long the note is."""
+_JUDGED_FRAMES = 8 * SEGMENT
+"""No recording is shorter, unless the note itself is."""
+
+Curve = tuple[tuple[float, float], ...]
+
+
+class Treatment(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The default changes nothing."""
+
+    source: str | None = None
+    voices: int | None = None
+    cutoff_cents: Curve = ()
+    width: float | None = None
+    eq: Curve = ()
+    keys_db: Curve = ()
+    drums_db: dict[str, float] = {}
+    speaking_s: float | None = None
+    ring_lengths: float | None = None
+
+
+@cache
+def shipped_treatments() -> dict[int, Treatment]:
+    """By program."""
+    table = msgspec.convert(shipped_table("tone"), dict[str, Treatment])
+    return {instruments()[name].program: treatment for name, treatment in table.items()}
+
+
+def value_at(curve: Curve, place: float) -> float:
+    """0 if there is no curve."""
+    return float(np.interp(place, *np.transpose(curve))) if curve else 0.0
+
+
+def trim(treatment: Treatment, pitch: int) -> float:
+    """The gain of one key or drum."""
+    trim_db = sum(db for drum, db in treatment.drums_db.items() if drum_pitches()[drum] == pitch)
+    return db_to_gain(trim_db + value_at(treatment.keys_db, pitch))
+
+
+def treated(sound: Samples, treatment: Treatment, sample_rate: int) -> Samples:
+    """Set the width and the EQ of (2, frames). No frame depends on the length of the recording."""
+    if treatment.width is not None:
+        _centre(sound, treatment.width)
+    if treatment.eq:
+        n_sides = 1 if np.array_equal(*sound[:, :_JUDGED_FRAMES]) else 2
+        sound[:] = [_filtered(side, treatment.eq, sample_rate) for side in sound[:n_sides]]
+    return sound
+
+
+def _centre(sound: Samples, width: float) -> None:
+    """Make the two sides equally strong, and scale their difference."""
+    powers = np.square(sound[:, :_JUDGED_FRAMES]).sum(axis=1) + 1e-20
+    sound *= np.sqrt(powers.mean() / powers)[:, None]
+    left, right = sound
+    if not width:
+        left += right
+        left *= 0.5
+        right[:] = left
+    elif width != 1:
+        moved = left - right
+        moved *= (1 - width) / 2
+        left -= moved
+        right += moved
+
+
+def _filtered(side: Samples, eq: Curve, sample_rate: int) -> Samples:
+    """Overlap-add, a segment at a time."""
+    n_segments = len(side) // SEGMENT
+    rows = np.zeros((n_segments + -n_segments % _BATCH, SEGMENT + _TAPS), np.float32)
+    rows[:n_segments, :SEGMENT] = side.reshape(-1, SEGMENT)
+    spectra = np.fft.rfft(rows, norm="ortho")
+    spectra *= _response(eq, sample_rate)
+    out = np.asarray(np.fft.irfft(spectra, norm="ortho"), np.float32)
+    out[1:, :_TAPS] += out[:-1, SEGMENT:]
+    return out[:n_segments, :SEGMENT].ravel()
+
+
+@lru_cache(maxsize=64)
+def _response(eq: Curve, sample_rate: int) -> NDArray[np.complex64]:
+    """Of minimum phase, by folding the cepstrum, so that nothing rings ahead of an attack."""
+    points_hz, points_db = np.transpose(eq)
+    hz = np.maximum(np.fft.rfftfreq(SEGMENT, 1 / sample_rate), 1)
+    cepstrum = np.fft.irfft(np.interp(np.log(hz), np.log(points_hz), points_db) * np.log(10) / 20)
+    cepstrum[1:] *= 2
+    taps = np.fft.irfft(np.exp(np.fft.rfft(cepstrum[: SEGMENT // 2], SEGMENT)))[:_TAPS]
+    taps[_TAPS // 2 :] *= fade_in(_TAPS // 2)[::-1]
+    return np.fft.rfft(taps, SEGMENT + _TAPS).astype(np.complex64)
