@@ -17,7 +17,7 @@ from moodgen.styles.vocabulary import Vocabulary
 
 _RETREATS = {(7, 2), (2, 0), (4, 2)}
 _GOLDEN = 0.618
-_PEDAL_FROM = (0.6, 0.85)
+_PEDAL_FROM = (0.58, 0.75)
 
 
 class Span(NamedTuple):
@@ -67,7 +67,7 @@ def phrase_chords(
         chord = spell(style.harmony, name, mode=mode, tonic=brief.tonic + key, dice=dice)
         return Span(start, ends[place], chord)
 
-    # A chord that is held for several bars changes as one.
+    # A chord that is held for several bars changes as one, or failing that in its last.
     runs = [list(run) for _, run in groupby(range(len(changes)), lambda n: changes[n][1:])]
     # The tonic stands firm where a phrase begins and ends, or the mode would not be heard.
     firm = (0, n_steps - metre.steps, changes[-1][0])
@@ -75,6 +75,7 @@ def phrase_chords(
         run for run in runs if not any(changes[n][1] == "I" and changes[n][0] in firm for n in run)
     ]
     free.sort(key=lambda run: theme.dice.share("shade", changes[run[0]][0]))
+    free += [run[-1:] for run in runs if len(run) > 1 and changes[run[-1]][0] not in firm]
     spans, share = [spelled(n) for n in range(len(changes))], major_share(style, mode)
     # The idea's two bars are settled by themselves, so that it always returns with its own chords.
     idea_steps = 2 * metre.steps * (phrase.shape in ("question", "answer", "statement"))

@@ -108,7 +108,9 @@ class _Beat:
         self._number, self._feel, self._metre = performer.beat, feel, metre
         self._parts, self._articulation = style.parts.table, cues.articulation
         self._landing_step = brief.landing_step if bar.final else metre.steps
-        self._swing = feel.swing * (metre.pulse_steps == STEPS_PER_BEAT)
+        # Unsettled music does not lilt.
+        lilt = min(max(2.5 * cues.regularity - 0.3, 0), 1)
+        self._swing = feel.swing * lilt * (metre.pulse_steps == STEPS_PER_BEAT)
         beats_in = bar.place * metre.beats + performer.beat % metre.beats
 
         self.start_s = performer.clock_s + performer.delay_s

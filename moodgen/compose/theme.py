@@ -25,7 +25,7 @@ Functions = tuple[tuple[str, ...], ...]
 """One or two harmonic functions for each bar."""
 
 _DRAFTS = 14
-_SKIPPING = (0.12, 0.42, 0.52, 0.58, 0.68)
+_SKIPPING = (0.08, 0.4, 0.52, 0.58, 0.68)
 _FINALISTS = 3
 _ROOM_BELOW_FROM = 72
 
@@ -58,7 +58,7 @@ def invent_theme(style: Style, brief: Brief, name: str, cues: Cues, *, tonic: in
     )
     assert rhythm and cadence_rhythm, "every style has rhythms in 4/4"  # noqa: PT018
     height = dice.pick((2, 1, -1) if cues.register > _ROOM_BELOW_FROM else (2, 1, 3), "height")
-    centre = round((cues.register - tonic) * 7 / 12) + contrasts * height
+    centre = round((cues.register - tonic) * 7 / 12 - 0.25) + contrasts * height
     harmony = style.harmony
     progressions = harmony.departures if name.startswith("B") else harmony.openings
     opening = dice.choose(progressions, cues, "opening").bars
@@ -96,7 +96,7 @@ def _rhythm_cost(
 
     def cost(rhythm: Pattern) -> float:
         n_notes, skip = _traits(rhythm, metre)
-        return ((n_notes / wanted_notes - 1) / 0.22) ** 2 + ((skip - wanted_skip) / 0.13) ** 2
+        return ((n_notes / wanted_notes - 1) / 0.19) ** 2 + ((skip - wanted_skip) / 0.09) ** 2
 
     return cost
 

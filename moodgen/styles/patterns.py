@@ -128,6 +128,7 @@ def _needs(token: str, step: int, metre: Metre) -> float:
     plain, optional = _NEEDS[metre.weights[step % metre.steps]]
     if not (marks := token.count("?")):
         return plain / 2 if "!" in token else plain
-    # Later steps of a bar come in first, so that new notes lead to the downbeat.
-    lateness = step % metre.steps / metre.steps
-    return optional + _FURTHER_NEED * (marks - 1) + 0.3 * (0.5 - lateness)
+    # Notes that lead to a beat come in first, so that eighths pass to sixteenths by a gallop.
+    unit = 2 if metre.weights[step % metre.steps] else 1
+    leads = step // unit % 4 == 3
+    return optional + _FURTHER_NEED * (marks - 1) + (-0.15 if leads else 0.15) * (3 - unit)

@@ -134,7 +134,7 @@ def test_a_short_clip_states_its_mood_at_once(style, seconds):
     for mood, third, other in (("sad", 3, 4), ("happy", 4, 3)):
         piece = moodgen.generate(mood=mood, style=style, seconds=seconds, seed=1)
         notes = piece.notes[~piece.notes.is_drum]
-        degrees = set(((notes.pitch[notes.onset_s < 2.5] - tonic(piece)) % 12).tolist())
+        degrees = set(((notes.pitch[notes.onset_s < 3] - tonic(piece)) % 12).tolist())
         assert {0, third} <= degrees
         assert other not in degrees
 

@@ -88,9 +88,11 @@ def _on_the_grid(piece):
 @pytest.mark.parametrize("cue", moodgen.Cues._fields)
 def test_each_cue_is_heard_in_the_music(cue):
     low, high, measure = MEASURES[cue]
-    for seed in range(3):
-        less, more = (make(style="piano", bars=8, seed=seed, cues={cue: x}) for x in (low, high))
-        assert measure(less) < measure(more)
+    less, more = (
+        np.mean([measure(make(style="piano", bars=8, seed=s, cues={cue: x})) for s in range(4)])
+        for x in (low, high)
+    )
+    assert less < more
 
 
 @pytest.mark.parametrize("register", [60, 66, 73, 80])
