@@ -90,6 +90,8 @@ class Score:
     """The exact length. Every note ends inside it; a clip leaves room for the sound to die away."""
     loop: bool
     ending: Ending | None = None
+    lufs: float | None = None
+    """A default loudness to be met by measuring, where `gain_db` cannot be trusted to give it."""
 
     @property
     def bar_times_s(self) -> FloatArray:

@@ -12,12 +12,14 @@ from moodgen.core.metre import STEPS_PER_BEAT
 from moodgen.core.notes import Note, Notes
 from moodgen.core.progress import Progress
 from moodgen.core.score import ChordMark, Ending, KeyMark, Score, Section
-from moodgen.engine.level import master_gain_db
+from moodgen.engine.level import default_lufs, master_gain_db
 from moodgen.engine.timeline import Timeline, ring_s
 
 _WIDTH = len(Note._fields)
 _ONSET, _LENGTH, _SWELL = map(Note._fields.index, ("onset_s", "length_s", "swell_s"))
 _LONGEST_HOLD_S = 6.0
+_MEASURED_UNDER_S = 20.0
+"""A phrase or two and a last chord can be far from a style's average level, and are soon played."""
 
 
 def compose_score(timeline: Timeline, *, title: str, progress: Progress | None = None) -> Score:
@@ -35,7 +37,7 @@ def compose_score(timeline: Timeline, *, title: str, progress: Progress | None =
     composer = Composer(style, State(brief=brief))
     # A flat array of doubles: a day of music is two million notes.
     rows = array("d")
-    times_s, gain_db, brightness = [0.0], [], []
+    times_s, gain_db, lufs, brightness = [0.0], [], [], []
     sections: list[Section] = []
     keys: list[KeyMark] = []
     chords: list[ChordMark] = []
@@ -48,6 +50,7 @@ def compose_score(timeline: Timeline, *, title: str, progress: Progress | None =
             rows[number * _WIDTH + _LENGTH] = end_s - rows[number * _WIDTH + _ONSET]
         times_s.append(beat.played.end_s)
         gain_db.append(master_gain_db(style, cues))
+        lufs.append(default_lufs(cues))
         brightness.append(cues.brightness)
         chords += beat.chords
         if not keys or keys[-1][1:] != beat.key[1:]:
@@ -78,9 +81,11 @@ def compose_score(timeline: Timeline, *, title: str, progress: Progress | None =
         ending = Ending(landing_s, release_s)
         table = table[table[:, _ONSET] < max(release_s - 0.5, landing_s + 0.15)]
     table[:, _LENGTH] = np.minimum(table[:, _LENGTH], release_s - table[:, _ONSET])
+    notes = Notes.from_table(table[table[:, _LENGTH] > SHORTEST_S / 8])
+    measured = ending and len(notes) and seconds < _MEASURED_UNDER_S
     return Score(
         title=title,
-        notes=Notes.from_table(table[table[:, _LENGTH] > SHORTEST_S / 8]),
+        notes=notes,
         metre=brief.metre,
         beat_times_s=np.array(times_s),
         gain_db=np.array([*gain_db, gain_db[-1]]),
@@ -93,4 +98,5 @@ def compose_score(timeline: Timeline, *, title: str, progress: Progress | None =
         seconds=seconds,
         loop=request.loop,
         ending=ending,
+        lufs=float(np.mean(lufs)) if measured else None,
     )

@@ -7,13 +7,17 @@ from moodgen.core.cues import Cues
 from moodgen.styles.mapping import along
 from moodgen.styles.schema import Style
 
-_SOFTEST_LUFS, _LOUDEST_LUFS = -25.0, -16.5
+_SOFTEST_LUFS, _LOUDEST_LUFS = -25.5, -16.5
 _PLAIN_LINE_LUFS, _PLAIN_VELOCITY = -23.0, 80
 _PLAIN_DENSITY, _DB_PER_DOUBLED_DENSITY = 3.5, 1.25
 
 
+def default_lufs(cues: Cues) -> float:
+    return _SOFTEST_LUFS + (_LOUDEST_LUFS - _SOFTEST_LUFS) * cues.dynamics
+
+
 def master_gain_db(style: Style, cues: Cues) -> float:
-    """The gain that brings a style to its loudness at these cues.
+    """The gain that brings a style to `default_lufs`, on average.
 
     Give it to each note as it begins. On the whole mix it would also move the notes and the reverb
     that are still sounding from an earlier mood.
@@ -21,10 +25,9 @@ def master_gain_db(style: Style, cues: Cues) -> float:
     Velocity alone spans more than is comfortable in the background, so its effect on level is
     taken out and a narrower range put in its place. Its effect on tone remains.
     """
-    target = _SOFTEST_LUFS + (_LOUDEST_LUFS - _SOFTEST_LUFS) * cues.dynamics
     played = _PLAIN_LINE_LUFS + 40 * math.log10(velocity_for(cues.dynamics) / _PLAIN_VELOCITY)
     played += _DB_PER_DOUBLED_DENSITY * math.log2(cues.density / _PLAIN_DENSITY)
     trim_db = style.room.level_db
     if isinstance(trim_db, tuple):
         trim_db = along(trim_db, cues.dynamics)
-    return target - played + trim_db
+    return default_lufs(cues) - played + trim_db

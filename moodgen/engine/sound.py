@@ -26,7 +26,7 @@ LUFS_RANGE = (-50.0, -6.0)
 _BLOCK_FRAMES = 131_072
 _FADE_S, _FADE_SHARE = 0.6, 0.15
 _FADED_SHARE_OF_RING = 0.35
-_FULL_SHARE_OF_RING = 0.08
+_STATED_S = 0.3
 """The last chord is stated for this long before its diminuendo."""
 _PREPARED_NOTES = 2_000
 _JOIN_S = 0.02
@@ -49,7 +49,7 @@ class Sound:
         lufs: float | None = None,
     ) -> None:
         self.sample_rate = checked_integer("sample_rate", sample_rate, *SAMPLE_RATES)
-        self._lufs = None if lufs is None else checked_number("lufs", lufs, *LUFS_RANGE)
+        self._lufs = score.lufs if lufs is None else checked_number("lufs", lufs, *LUFS_RANGE)
         programs = np.flatnonzero(np.bincount(score.notes.program)).tolist()
         self._bank = checked_bank(soundfont, programs)
         for program in programs:
@@ -168,8 +168,7 @@ class Sound:
             stems=stems,
         )
         if score.ending:
-            ring_s = score.seconds - score.ending.landing_s
-            renderer.die_away(score.ending.landing_s + _FULL_SHARE_OF_RING * ring_s, score.seconds)
+            renderer.die_away(score.ending.landing_s + _STATED_S, score.seconds)
         renderer.prepare(self._played[:_PREPARED_NOTES])
         notes, points = self._notes(lead), self._points(lead)
         coming, steered_s = next(notes, None), -math.inf

@@ -16,7 +16,7 @@ _CHOKE = Release(db_per_s=600.0, ring_s=0.08)
 _OPEN_HAT = 46
 _ORCHESTRA_KIT, _ORCHESTRA_OPEN_HAT = FIRST_KIT + 48, 29
 _SWELL_STEP = 1024
-_DIMINUENDO_POWERS = {"bowed": 1.3, "blown": 1.3, "held": 1.3, "plucked": 0.7}
+_DIMINUENDO_POWERS = {"bowed": 1.3, "blown": 1.3, "held": 1.3, "plucked": 1.0}
 """Of the share of the last chord that is left. Amplified strings hardly decay by themselves."""
 
 

@@ -102,7 +102,7 @@ def test_the_last_chord_dies_away_over_its_whole_ring(program, seconds):
     score = replace(score_of(chord, seconds), ending=Ending(0, seconds / 2))
     falls_db = levels_db(sound := audio(score), seconds / 10)
     falls_db -= falls_db.max()
-    assert falls_db[4] < -2
+    assert falls_db[6] < -3
     assert falls_db[7] > -40
     assert falls_db[9] < -25
     assert np.diff(falls_db[:8]).min() > -11
@@ -135,6 +135,12 @@ def test_lufs_is_met_with_peaks_under_the_ceiling(lufs, seconds, loop):
     samples = audio(score_of(band(seconds), seconds, loop=loop), lufs=lufs)
     assert pyloudnorm.Meter(RATE).integrated_loudness(samples) == pytest.approx(lufs, abs=0.5)
     assert true_peak_db(samples) < -1
+
+
+def test_a_scores_own_loudness_is_met_unless_another_is_asked_for():
+    score, meter = replace(score_of(band(2), 2), lufs=-26), pyloudnorm.Meter(RATE)
+    assert meter.integrated_loudness(audio(score)) == pytest.approx(-26, abs=0.5)
+    assert meter.integrated_loudness(audio(score, lufs=-18)) == pytest.approx(-18, abs=0.5)
 
 
 def test_an_unreachable_loudness_is_refused_before_any_block():
