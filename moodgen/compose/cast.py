@@ -47,7 +47,9 @@ def counter_pitch(register: float) -> float:
     return register - 11 if register >= 62 else register + 11
 
 
-def cast_phrase(style: Style, brief: Brief, phrase: Phrase, cues: Cues) -> Cast:
+def cast_phrase(
+    style: Style, brief: Brief, phrase: Phrase, cues: Cues, *, melody_pitch: float
+) -> Cast:
     """A theme keeps its accompaniment when it returns, and passes its lines to other hands."""
     stage = style.stages.table[phrase.stage]
     letter = phrase.theme[0]
@@ -66,7 +68,7 @@ def cast_phrase(style: Style, brief: Brief, phrase: Phrase, cues: Cues) -> Cast:
         only_fills = role == "drums" and role in stage.rests and stage.rise > 0
         players[role] = Player(
             part=part,
-            instrument=_instrument(brief, phrase, role, part.instruments, cues),
+            instrument=_instrument(brief, phrase, role, part.instruments, cues, melody_pitch),
             plays=wanted and (only_fills or role not in stage.rests),
             chosen_by_user=role in brief.instruments,
             pattern=None if only_fills else main,
@@ -99,14 +101,19 @@ def _if_suited(
 
 
 def _instrument(
-    brief: Brief, phrase: Phrase, role: str, options: Vocabulary[Instrument], cues: Cues
+    brief: Brief,
+    phrase: Phrase,
+    role: str,
+    options: Vocabulary[Instrument],
+    cues: Cues,
+    melody_pitch: float,
 ) -> Instrument:
     if role in brief.instruments:
         return instruments()[brief.instruments[role]]
     dice = Dice(brief.seed, "instrument", role, phrase.movement)
     if role not in ("melody", "counter"):
         return dice.choose(options, cues)
-    centre = cues.register if role == "melody" else counter_pitch(cues.register)
+    centre = melody_pitch if role == "melody" else counter_pitch(melody_pitch)
 
     def strain(instrument: Instrument) -> float:
         return max(instrument.low + _LINE_REACH - centre, centre + _LINE_REACH - instrument.high, 0)

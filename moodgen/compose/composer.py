@@ -8,7 +8,7 @@ from moodgen.compose.chords import MAJOR_FROM
 from moodgen.compose.form import FIRST_THEME, Phrase, plan_movement
 from moodgen.compose.harmony import Span, major_share, phrase_chords
 from moodgen.compose.performance import Played, perform_beat
-from moodgen.compose.setting import Wishes, set_phrase
+from moodgen.compose.setting import Wishes, melody_pitch, set_phrase
 from moodgen.compose.state import Birth, State
 from moodgen.compose.theme import Theme, invent_theme
 from moodgen.core.cues import CUE_SPANS, Cues
@@ -177,7 +177,10 @@ class Composer:
         phrase, held = self.state.phrases[0], self.state.held
         assert held
         if not self._cast_for or self._cast_for[:2] != (phrase, held):
-            self._cast_for = (phrase, held, cast_phrase(self.style, self._brief, phrase, held))
+            theme = self._theme(phrase.theme, held)
+            pitch = melody_pitch(theme, self._brief.tonic + phrase.key, held.register)
+            cast = cast_phrase(self.style, self._brief, phrase, held, melody_pitch=pitch)
+            self._cast_for = (phrase, held, cast)
         return self._cast_for[2]
 
     def _marks(self, n_bars: int, step: int) -> tuple[KeyMark, list[ChordMark]]:

@@ -152,6 +152,7 @@ def _phrases(
         take = sum(earlier.letter == section.letter for earlier in form.sections[:place])
         sentence = dice.share("sentence", theme) < style.form.sentences
         closes = take > 0 or (len(form.sections) == 1 and not brief.loop)
+        name = _name(style, theme, form.sections[: place + 1])
         phrases += [
             Phrase(
                 theme=theme,
@@ -160,13 +161,23 @@ def _phrases(
                 key=away if section.letter == "C" else key,
                 movement=movement,
                 take=take,
-                section=section.letter + "'" * take,
+                section=name,
                 section_bars=section.n_bars,
                 bars_before=PHRASE_BARS * half,
             )
             for half, shape in enumerate(_shapes(section, sentence=sentence, closes=closes))
         ]
     return phrases
+
+
+def _name(style: Style, theme: str, so_far: tuple[FormSection, ...]) -> str:
+    """Such as A, A' for its return, A2 for the second movement's, or Break for one with no tune."""
+    sung = [each for each in so_far if "melody" not in style.stages.table[each.stage].rests]
+    if so_far[-1] not in sung:
+        return so_far[-1].stage.title()
+    letter, movement = theme[0], int(theme[1:])
+    returns = sum(each.letter == letter for each in sung) - 1
+    return letter + str(movement + 1) * (movement > 0) + "'" * returns
 
 
 def _shapes(section: FormSection, *, sentence: bool, closes: bool) -> tuple[Shape, ...]:

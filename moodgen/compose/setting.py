@@ -53,7 +53,7 @@ def set_phrase(
     spans, tonic = wishes.spans, brief.tonic + phrase.key
     player = cast.players.get("melody")
     shift = _octave_shift(
-        tonic + theme.centre * 12 / 7, wishes.register, player.instrument if player else None
+        theme.pitch_over(tonic), wishes.register, player.instrument if player else None
     )
     sketch = sketch_melody(
         style, brief, phrase, theme, onsets_per_beat=wishes.onsets_per_beat, leads_to=leads_to
@@ -82,7 +82,7 @@ def set_phrase(
         return Setting(wishes, melody, ())
 
     instrument = cast.players["counter"].instrument
-    pitch = counter_pitch(tonic + theme.centre * 12 / 7 + 12 * shift)
+    pitch = counter_pitch(theme.pitch_over(tonic) + 12 * shift)
     pitch = min(max(pitch, instrument.low + _LINE_REACH), instrument.high - _LINE_REACH)
     centre = round((pitch - tonic) * 7 / 12)
     last_bar = spans[-1].end - brief.metre.steps
@@ -97,6 +97,12 @@ def set_phrase(
         last_onset=last_bar + brief.landing_step if phrase.final else spans[-1].end,
     )
     return Setting(wishes, melody, line(slots, so_far.counter if so_far else (), centre, melody))
+
+
+def melody_pitch(theme: Theme, tonic: int, register: float) -> float:
+    """Where a theme is centred in a key and register, if its instrument allows."""
+    pitch = theme.pitch_over(tonic)
+    return pitch + 12 * _octave_shift(pitch, register, None)
 
 
 def _octave_shift(centre_pitch: float, register: float, instrument: Instrument | None) -> int:

@@ -42,6 +42,10 @@ class Theme:
     cadence_rhythm: Pattern
     opening: Functions
 
+    def pitch_over(self, tonic: int) -> float:
+        """About where its centre lies in a key."""
+        return tonic + self.centre * 12 / 7
+
 
 def invent_theme(style: Style, brief: Brief, name: str, cues: Cues, *, tonic: int) -> Theme:
     """Draw several ideas, and keep the one that is best shaped and best fits its chords."""
