@@ -204,7 +204,15 @@ def _hits(role: str, player: Player, brief: Brief, bar: Bar) -> list[Hit]:
         plain = _PLAIN_ENDINGS.get(role, "")
         return lead_in + [Hit(landing, metre.steps, plain, "", 0, 0)] * bool(plain)
     if bar.entrance_step is not None:
-        return played(player.entrance, start=bar.entrance_step) + hits
+        now = bar.entrance_step
+        # At a jump, whatever the new pattern would be holding is struck there and then.
+        struck = [
+            hit._replace(step=now, length=hit.step + hit.length - now, accent=1)
+            if hit.step < now < hit.step + hit.length
+            else hit
+            for hit in hits
+        ]
+        return played(player.entrance, start=now) + struck
     return hits
 
 

@@ -67,7 +67,7 @@ def plan_movement(
     dice = Dice(brief.seed, "form")
     if bars_left is not None and bars_left < PHRASE_BARS:
         shape: Shape = "question" if brief.loop else "answer"
-        only = _frame(shape, "solo", "A", _CUT_SHORT[bars_left])
+        only = _frame(shape, "glimpse", "A", _CUT_SHORT[bars_left])
         return _joined([only], exit_key=0 if brief.loop else None)
 
     longest = max(form.n_bars for form in style.form.clips.entries)

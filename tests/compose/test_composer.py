@@ -96,11 +96,11 @@ def play_live(mood_at, *, block_frames, seconds, rate=22_050):
         while composed_s < renderer.horizon_s:
             cues = cues_for(style, mood_at(composed_s), COMMON_TIME)
             played = composer.next_beat(cues).played
-            voices += map(renderer.add, played.started)
+            voices += (renderer.add(note, master_gain_db(style, cues)) for note in played.started)
             for number, end_s in played.ended:
                 renderer.release(voices[number], end_s)
             composed_s = played.end_s
-            renderer.steer(composed_s, master_gain_db(style, cues), cues.brightness)
+            renderer.steer(composed_s, 0, cues.brightness)
         blocks.append(renderer.read())
     return np.concatenate(blocks)[: round(seconds * rate)]
 

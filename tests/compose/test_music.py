@@ -59,7 +59,22 @@ def test_the_theme_starts_on_the_tonic_and_closes_on_it(style):
         assert bass.pitch[bass.onset_beats >= 4 * theme.first_bar][0] % 12 == tonic(piece)
         if theme.n_bars == 8:
             assert [*tune(piece, theme.first_bar + 7, 1).values()][-1] == tonic(piece)
-        assert len(set(bass.pitch % 12)) >= 4
+
+
+@pytest.mark.parametrize("style", style_names())
+def test_the_bass_has_a_line_except_where_tension_holds_a_pedal(style):
+    for corner in CORNERS:
+        n_notes = np.mean(
+            [len(set(part(each, "bass").pitch % 12)) for each in pieces(style, corner)]
+        )
+        assert n_notes >= (3 if corner == "tense" else 4)
+
+
+@pytest.mark.parametrize("style", style_names())
+def test_a_jump_is_struck_on_the_next_beat(style):
+    path = [(0, "furious"), (8.2, "furious"), (8.2, "serene")]
+    piece = moodgen.generate(path=path, style=style, seed=1, metre="4/4", cues={"tempo_bpm": 120})
+    assert 17 in part(piece, "bass").onset_beats
 
 
 def traits(piece):

@@ -15,7 +15,7 @@ import moodgen
 from moodgen.engine import speakers
 from moodgen.styles.load import style_names
 
-RATE = 32_000
+RATE = 44_100
 
 
 def lufs(audio):
@@ -27,16 +27,18 @@ def piece():
     return moodgen.generate(mood="heroic", style="orchestral", seconds=6.5, seed=2)
 
 
-@pytest.mark.parametrize("valence", [-0.9, 0.9])
-def test_default_loudness_rises_with_arousal_and_styles_agree(valence):
+@pytest.mark.parametrize(("valence", "seconds"), [(-0.7, 24), (0.7, 24), (0, 1)])
+def test_default_loudness_rises_with_arousal_and_styles_agree(valence, seconds):
     levels = []
     for style in style_names():
-        pieces = [moodgen.generate(valence, a, style=style, seconds=15, seed=1) for a in (-1, 0, 1)]
+        pieces = [
+            moodgen.generate(valence, a, style=style, seconds=seconds, seed=1) for a in (-1, 1)
+        ]
         sounds = [piece.audio(RATE) for piece in pieces]
         levels.append([lufs(audio) for audio in sounds])
         assert np.abs(soxr.resample(sounds[-1], RATE, 4 * RATE)).max() < 10 ** (-1 / 20)
     assert -28 <= np.min(levels) < np.max(levels) <= -14
-    assert np.diff(levels).min() > 1.5
+    assert np.diff(levels).min() > 4
     assert np.ptp(levels, axis=0).max() <= 3
 
 
@@ -48,7 +50,7 @@ def test_lufs_is_hit(target):
 
 def test_blocks_and_stems_add_up_to_the_audio(piece):
     audio = piece.audio(RATE)
-    assert (audio.dtype, audio.shape) == (np.float32, (208_000, 2))
+    assert (audio.dtype, audio.shape) == (np.float32, (286_650, 2))
     assert np.array_equal(np.concatenate(list(piece.blocks(RATE))), audio)
     assert np.abs(sum(piece.stems(RATE).values()) - audio).max() < 1e-4
 
