@@ -42,7 +42,10 @@ def accompany(
         start, end, _ = backing.span
         place = Tones(player, backing, hand, register)
         held = {note.pitch: n for n, note in enumerate(written) if note.step + note.length == start}
-        for hit in _stating(hits, start, end) if role == "bass" and start else hits:
+        # Stabs and bass lines state a new chord. Held chords are carried into it, below.
+        struck = any(hit.step < end and start + 2 < hit.step + hit.length for hit in hits)
+        states = start and (role == "bass" or (role == "harmony" and not struck))
+        for hit in _stating(hits, start, end, as_bass=role == "bass") if states else hits:
             onset, stop = max(hit.step, start), min(hit.step + hit.length, end)
             carried = hit.step < start
             if onset >= stop or (carried and stop - onset < 3):
@@ -74,8 +77,8 @@ def accompany(
     return written
 
 
-def _stating(hits: Sequence[Hit], start: int, end: int) -> list[Hit]:
-    """The bass's hits from a change of chord, which it states whatever its pattern has there."""
+def _stating(hits: Sequence[Hit], start: int, end: int, *, as_bass: bool) -> list[Hit]:
+    """The hits from a change of chord, which is stated whatever the pattern has there."""
     later = [hit for hit in hits if start < hit.step < end]
     sounding = [hit for hit in hits if hit.step <= start < hit.step + hit.length]
     if not sounding and (begun := [hit for hit in hits if hit.step <= start]):
@@ -86,7 +89,7 @@ def _stating(hits: Sequence[Hit], start: int, end: int) -> list[Hit]:
         hit._replace(
             step=start,
             length=hit.step + hit.length - start,
-            tones="R" if len(hit.tones) == 1 and hit.tones != "U" else hit.tones,
+            tones="R" if as_bass and len(hit.tones) == 1 and hit.tones != "U" else hit.tones,
         )
         for hit in sounding
     ] + later

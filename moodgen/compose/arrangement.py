@@ -70,7 +70,10 @@ def bar_backings(
             # The last chord may be sweetened, but not left unresolved.
             sweet = len(rich) == 1 and rich[0].chord.has_third and not rich[0].chord.harsh
             rich = rich if sweet else [span]
-        following = spans[place + 1].chord.bass if place + 1 < len(spans) else span.chord.tonic % 12
+        # Past the end of the phrase, only a dominant knows where it is going.
+        resolves = bar.phrase.open_ended or bar.phrase.turn_to is not None
+        beyond = span.chord.tonic % 12 if resolves else span.chord.bass
+        following = spans[place + 1].chord.bass if place + 1 < len(spans) else beyond
         pitches = tuple(sorted({pitch for _, pitch in sung}))
         backings += [
             Backing(Span(start - first, end - first, chord), pitches, following)

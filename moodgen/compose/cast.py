@@ -16,6 +16,7 @@ from moodgen.styles.schema import Part, Style
 from moodgen.styles.vocabulary import Vocabulary
 
 _LINE_REACH = 7
+_LOWEST_DOUBLING = 64
 _LIFT_DENSITY = 0.22
 
 
@@ -76,12 +77,16 @@ def cast_phrase(
             entrance=_if_suited(section, part.entrances, cues, brief, "entrance"),
             ending=_if_suited(dice, part.endings, cues, brief, "ending") if phrase.final else None,
         )
-    doubling = None
-    if stage.doubles and style.melody.doublings.suits(cues) and "melody" not in brief.instruments:
-        doubling = Dice(brief.seed, "doubling").choose(
-            style.melody.doublings, cues, phrase.movement
-        )
-    return Cast(players, doubling)
+    doublings, lead = style.melody.doublings, players.get("melody")
+    if not (lead and stage.doubles and doublings.suits(cues)) or lead.chosen_by_user:
+        return Cast(players, None)
+
+    def idle_or_muddy(doubling: Doubling) -> float:
+        idle = doubling == (0, lead.instrument)
+        return 9.0 * idle + 4.0 * (melody_pitch + doubling.semitones < _LOWEST_DOUBLING)
+
+    dice = Dice(brief.seed, "doubling", phrase.movement)
+    return Cast(players, dice.choose(doublings, cues, cost=idle_or_muddy))
 
 
 @lru_cache(maxsize=4096)

@@ -104,11 +104,18 @@ def coloured(chord: Chord, colour: Colour, melody: Iterable[int]) -> Chord:
     added = [classes[(classes.index(root) + steps) % 7] for steps in colour.diatonic]
     kept = {root, fifth, *[third] * colour.keeps_third}
     sung = {pitch % 12 for pitch in melody}
+    if not colour.keeps_third and third in sung | {chord.bass}:
+        return chord
     for tone in added:
         sharp_fourth = (tone - root) % 12 == 6
         if (tone - 1) % 12 in kept or sharp_fourth or sung & {(tone + 1) % 12, (tone - 1) % 12}:
             return chord
-    added += [(root + semitones) % 12 for semitones in colour.chromatic]
+    for tone in ((root + semitones) % 12 for semitones in colour.chromatic):
+        # One from outside the scale must not sound against the note that it replaces.
+        natural = {(tone + 1) % 12, (tone - 1) % 12} - kept
+        if tone not in classes and (sung & natural or (tone - root) % 12 == 1):
+            return chord
+        added.append(tone)
     if colour.keeps_third and set(added) <= set(chord.tones):
         return chord
     numeral, slash, bass = chord.name.partition("/")

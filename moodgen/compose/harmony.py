@@ -57,8 +57,13 @@ def phrase_chords(
     ]
     n_steps = len(bars) * metre.steps
     if phrase.turn_to is not None:
+        # Whatever the mode's own cadence, it takes a true dominant to set up another key.
+        leading = "K" if phrase.turn_to == phrase.key else "toI"
         turn = n_steps - metre.steps + metre.middle_step
-        changes = [*(change for change in changes if change[0] < turn), (turn, "K", phrase.turn_to)]
+        changes = [
+            *(change for change in changes if change[0] < turn),
+            (turn, leading, phrase.turn_to),
+        ]
     ends = [*(step for step, _, _ in changes[1:]), n_steps]
 
     def spelled(place: int, sign: str = "") -> Span:

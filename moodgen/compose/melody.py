@@ -162,8 +162,8 @@ def _close(
         grip=1.5 * (len(closing) > 1),
         arrival="open" if phrase.open_ended else "home",
     )
-    if leads_to and leads_to.idea:
-        first = next(iter(leads_to.idea.values()))
+    if leads_to and 0 in leads_to.idea:
+        first = leads_to.idea[0]
         side = 1 if first < landing else -1
         for place, hit in enumerate(pickups):
             want = first + side * (len(pickups) - place)

@@ -21,6 +21,7 @@ from moodgen.compose.voicing import (
 from moodgen.core.instruments import Instrument, drum_pitches, instruments
 
 _MIDDLE_REGISTER = 70
+_CLEAR_OF_BASS = 52
 
 
 class Hand(Struct):
@@ -89,10 +90,15 @@ class Tones:
         elif tone == "P":
             root, _, fifth = self._chord.tones[:3]
             low = nearest_pitch(root, self._player.part.root)
+            # Over a pedal it stands clear of the bass.
+            low += 12 * (self._chord.bass not in self._chord.tones and low < _CLEAR_OF_BASS)
             yield from (low, next_of((fifth,), low, 1), low + 12)
         elif tone.isdigit():
             octave, voice = divmod(int(tone) - 1, len(self._close()))
-            yield self._close()[voice] + 12 * octave
+            pitch = self._close()[voice] + 12 * octave
+            # A tone borrowed from the next octave gives way to the melody.
+            covers = octave and pitch >= min(self._backing.melody, default=127)
+            yield self._close()[-2] if covers else pitch
         elif tone.islower():
             ceiling = (
                 min(self._backing.melody, default=round(_MIDDLE_REGISTER + self._rise) + 3) - 2
@@ -139,7 +145,7 @@ class Tones:
             case "A":
                 goal = nearest_pitch(self._backing.next_bass, bass)
                 if goal == bass:
-                    return next_of((partner,), bass, 1)
+                    return next_of(chord.tones, bass + 1, 1)
                 if abs(goal - bass) <= 2:
                     # A step away is approached from its far side.
                     return scale_neighbour(chord, goal, 1 if goal > bass else -1)

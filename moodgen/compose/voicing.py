@@ -100,7 +100,7 @@ def guitar_shape(chord: Chord) -> Voicing:
     if shape[1] - shape[0] < 5 and shape[0] < _LOWEST_CLOSE and len(shape) > 4:
         # As in G major, a player damps the string that would put a third just over the bass.
         shape = (shape[0], *shape[2:])
-    return (*shape[:2], *shape[-4:])
+    return (*shape[:2], *shape[-4:]) if len(shape) > 4 else (*shape[:2], shape[1], *shape[1:])
 
 
 def _least_gap(pitch: int) -> int:

@@ -13,7 +13,7 @@ from moodgen.styles.patterns import EVERY_NOTE, Pattern, hits_of
 from moodgen.styles.schema import Grid, Part, Style
 
 _STAGES = ("intro", "glimpse", "link", "coda")
-_FUNCTIONS = ("I", "V", "K")
+_FUNCTIONS = ("I", "K", "toI")
 _PROGRESSION_BARS = dict.fromkeys(("openings", "departures", "vamps", "codas"), 4) | dict.fromkeys(
     ("drives", "half_cadences", "full_cadences"), 2
 )
