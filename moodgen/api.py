@@ -1,12 +1,13 @@
 """`moodgen.generate`, which joins the engine to the closed loop."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
-from moodgen.core.errors import MoodgenError
+from moodgen.core.errors import MoodgenError, checked_flag
+from moodgen.core.filenames import PathLike
 from moodgen.core.mood import MoodLike
 from moodgen.core.progress import Progress
-from moodgen.engine.export import PathLike
 from moodgen.engine.piece import Piece
 from moodgen.engine.request import checked_path, checked_request
 
@@ -66,6 +67,9 @@ def generate(
     Raises:
         MoodgenError: For any bad argument, before the work starts.
     """
+    refine, follow = checked_flag("refine", refine), checked_flag("follow", follow)
+    if progress is not None and not callable(progress):
+        raise MoodgenError(f"progress is {progress!r}; it must be a function of the share done")
     if like is not None:
         if any(given is not None for given in (valence, arousal, mood, path)):
             raise MoodgenError("the mood is given twice; `like` takes it from the file")
@@ -96,5 +100,13 @@ def generate(
     if refine:
         from moodgen.calibration.refine import refined
 
-        return refined(request, progress=progress)
-    return Piece(request, progress=progress)
+        piece = refined(request, progress=progress)
+    else:
+        piece = Piece(request, progress=progress)
+    if idle := request.instruments.keys() - {*piece.roles, *request.without}:
+        warnings.warn(
+            f"this piece has no {' or '.join(sorted(idle))}, so the instrument chosen is not heard;"
+            " a longer or livelier one may",
+            stacklevel=2,
+        )
+    return piece

@@ -13,6 +13,7 @@ from moodgen.analysis.music import Music
 from moodgen.analysis.result import Analysis
 from moodgen.core.arrays import Samples
 from moodgen.core.errors import MoodgenError
+from moodgen.core.filenames import user_path
 from moodgen.core.notes import Notes
 from moodgen.formats.midi_read import notes_from_midi
 from moodgen.learn.model import Model
@@ -45,7 +46,7 @@ def analyse(
     elif not isinstance(model, Model | None):
         raise MoodgenError(f"model is {model!r}; it must be the path of a model file")
     if isinstance(source, str | os.PathLike):
-        name, music = os.fspath(source), _read(Path(source).expanduser())
+        name, music = os.fspath(source), _read(user_path(source))
     elif sample_rate is not None:
         from moodgen.analysis import audio
 

@@ -16,7 +16,7 @@ from moodgen.learn.model import Model, Prediction
 CURVE_STEP_S = 0.5
 _CURVE_WINDOW_S = 10.0
 _LINEAR_UP_TO = 0.8
-_FULL_HEARING_S = 40.0
+_FULL_HEARING_S, _GLIMPSE_S = 40.0, 5.0
 _MOST_DRIVERS = 4
 _LEAST_EFFECT = 0.03
 
@@ -47,9 +47,10 @@ def heard(model: Model, rows: FloatArray, seconds: FloatArray | float) -> Predic
     """The model's prediction for passages of these lengths, on the mood plane.
 
     Beyond ±0.8 the mean bends towards ±1, which keeps its order. Passages under 40 s tell
-    less, and get a wider uncertainty.
+    less, and get a wider uncertainty. Under 5 s the mean also shrinks toward the centre.
     """
     mean, sd, contributions = model.predict(rows)
+    mean = mean * np.reshape(np.minimum(seconds / _GLIMPSE_S, 1), (-1, 1)) ** 0.5
     inner, room = np.clip(mean, -_LINEAR_UP_TO, _LINEAR_UP_TO), 1 - _LINEAR_UP_TO
     excess = (mean - inner) / room
     brevity = _FULL_HEARING_S / np.clip(seconds, 0.01, _FULL_HEARING_S)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +14,9 @@ from moodgen.calibration.probe import grid_moods, probe
 from moodgen.calibration.warp import fit_warp, metre_leanings
 from moodgen.core.arrays import FloatArray
 from moodgen.core.errors import MoodgenError, checked_integer
+from moodgen.core.filenames import PathLike
 from moodgen.core.progress import Progress
 from moodgen.core.shipped import PRESETS
-from moodgen.engine.export import PathLike
 from moodgen.engine.request import drawn_metre
 from moodgen.formats.saving import checked_destination, replacing
 from moodgen.learn.model import Model
@@ -25,7 +26,12 @@ from moodgen.styles.schema import FORMAT
 _SWEPT_SIDE = 13
 # Far above the seeds that are drawn for pieces, so that any later check is on fresh ones.
 _FIRST_SEED = 2**40
-_OLD_TABLE = re.compile(r"^\[calibration\].*?(?=^\[[A-Za-z]|\Z)", re.MULTILINE | re.DOTALL)
+# The table's own lines, as they are written below, and nothing that follows them.
+_OLD_TABLE = re.compile(
+    r"^\[calibration\]\n(# Written .*\n)?"
+    r"((style|model|valence|arousal|metres\S*) =.*\n| *\[[-\d. ,]*\],\n|\]\n)*",
+    re.MULTILINE,
+)
 
 
 class Reach(NamedTuple):
@@ -60,6 +66,9 @@ def calibrate(
     header = _extending(source, destination)
     if destination.exists() and not in_place and _without_table(destination) != header:
         raise MoodgenError(f"cannot write {destination}: it holds another style; name a new file")
+    kept = _without_table(source) if in_place else header
+    if in_place and _tables(kept) != tomllib.loads(_text(source)) | {"calibration": None}:
+        raise MoodgenError(f"cannot update {source}: its calibration was edited; delete that first")
     n_seeds = checked_integer("seeds", seeds, 1, 1000)
     listener = built_in_model("symbolic") if model is None else Model.load(model)
 
@@ -72,7 +81,7 @@ def calibrate(
     response = readings.reshape(_SWEPT_SIDE, _SWEPT_SIDE, n_seeds, 2).mean(axis=2)
     warp = fit_warp(response)
     text = (
-        f"{_without_table(source) if in_place else header}\n"
+        f"{kept}\n"
         "[calibration]\n# Written by `moodgen calibrate`.\n"
         f'style = "{loaded.fingerprint}"\nmodel = "{listener.fingerprint}"\n'
         f"valence = {_grid(warp[..., 0])}\narousal = {_grid(warp[..., 1])}\n"
@@ -82,7 +91,6 @@ def calibrate(
     )
     with replacing(destination) as draft:
         draft.write_text(text, encoding="utf-8")
-        load_style(draft)
     middle = slice(_SWEPT_SIDE // 2 - 1, _SWEPT_SIDE // 2 + 2)
     across, down = response[middle, :, 0].mean(axis=0), response[:, middle, 1].mean(axis=1)
     return Reach(*((float(line.min()), float(line.max())) for line in (across, down)))
@@ -90,14 +98,25 @@ def calibrate(
 
 def _extending(source: Path, destination: Path) -> str:
     built_in = source.parent.resolve() == PRESETS.resolve()
-    name = source.stem if built_in else os.path.relpath(source, destination.parent)
+    name = (
+        source.stem if built_in else os.path.relpath(source.resolve(), destination.resolve().parent)
+    )
     return f"format = {FORMAT}\nextends = {json.dumps(Path(name).as_posix(), ensure_ascii=False)}\n"
 
 
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig", errors="replace") + "\n"
+
+
 def _without_table(path: Path) -> str:
-    return (
-        _OLD_TABLE.sub("", path.read_text(encoding="utf-8-sig", errors="replace")).rstrip() + "\n"
-    )
+    return _OLD_TABLE.sub("", _text(path)).rstrip() + "\n"
+
+
+def _tables(text: str) -> dict[str, object] | None:
+    try:
+        return {"calibration": None} | tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return None
 
 
 def _grid(values: FloatArray) -> str:

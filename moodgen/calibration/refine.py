@@ -18,8 +18,8 @@ from moodgen.engine.timeline import fit_timeline
 TOLERANCE = 0.07
 LONGEST_REFINED_S = 1200
 
-_MOST_TRIES = 40
-_STEERED_TRIES = 5
+_MOST_TRIES = 80
+_STEERED_TRIES = 4
 _LARGEST_SHIFT = 0.6
 
 
@@ -48,14 +48,14 @@ def refined(request: Request, *, progress: Progress | None = None) -> Piece:
             best = piece, Refinement(heard, distance, distance <= TOLERANCE)
         if best[1].reached:
             break
-        if attempt < _STEERED_TRIES:
-            shift = shift + 0.8 * (target - heard)
+        if (attempt + 1) % _STEERED_TRIES:
+            shift = shift + (0.4 + 0.5 * dice.share(attempt)) * (target - heard)
         else:
-            # Patterns and chords change in steps, so steering alone can hop over the target.
-            spread = 0.04 + 0.2 * attempt / _MOST_TRIES
-            scatter = np.array([dice.signed(attempt, axis) for axis in range(2)])
-            onward = (target - best[1].heard) * 1.5 * dice.share(attempt)
-            shift = best[0].request.shift + onward + spread * scatter
+            # Patterns and chords change in steps, so steering can hop over the target for ever.
+            spread = 0.1 + 0.25 * attempt / _MOST_TRIES
+            shift = best[0].request.shift + spread * np.array(
+                [dice.signed(attempt, n) for n in (0, 1)]
+            )
         shift = shift.clip(-_LARGEST_SHIFT, _LARGEST_SHIFT)
         if progress:
             progress(attempt / _MOST_TRIES)

@@ -28,12 +28,13 @@ def analyse(
     from moodgen.batch.runner import run_all
     from moodgen.cli.output import print_json, progress_bar
     from moodgen.core.errors import MoodgenError
+    from moodgen.core.filenames import user_path
     from moodgen.learn.model import Model
 
     if json and csv:
         raise MoodgenError("--json and --csv both print to the screen; choose one")
     plot = _checked_plot(plot) if plot else None
-    files = music_files(path.expanduser() for path in paths)
+    files = music_files(map(user_path, paths))
     work = partial(
         file_entry,
         model=Model.load(model) if model else None,

@@ -1,6 +1,7 @@
 """The `moodgen` command. Each subcommand imports what it needs only when it runs."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -41,10 +42,16 @@ def main() -> None:
     # Unwinding removes any half-written file.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     warnings.formatwarning = lambda message, *_, **__: f"moodgen: {message}\n"
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: PTH123, SIM115  It was closed.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)
     try:
         status = app(prog_name="moodgen", standalone_mode=False)
     except MoodgenError as error:
         status = _refuse(str(error), 1)
+    except OSError as error:
+        status = _refuse(f"{error.filename or 'cannot print'}: {error.strerror}", 1)
+        sys.stdout = None
     except click.Abort:
         status = 128 + signal.SIGINT
     except click.ClickException as error:

@@ -1,6 +1,7 @@
 """The `generate` and `play` commands, which take the same options."""
 
 import itertools
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -68,11 +69,15 @@ def generate(
     playing = click.get_current_context().command is play
     named = [*output, *more_output]
     planned = named or ([] if playing else ["moodgen.wav"])
-    seconds = arguments["seconds"] or 0
-    if (
-        checked_outputs(planned, seconds=seconds, sample_rate=sample_rate, stems=stems).audio
-        or playing
-    ):
+    seconds, like = arguments["seconds"] or 0, arguments["like"]
+    outputs = checked_outputs(planned, seconds=seconds, sample_rate=sample_rate, stems=stems)
+    if like and os.path.realpath(like) in map(os.path.realpath, named):
+        raise MoodgenError(f"cannot write {like}: it is the file to compose like; name another")
+    if playing:
+        from moodgen.engine.speakers import check_speakers
+
+        check_speakers()
+    if outputs.audio or playing:
         programs = [checked_instrument(name).program for name in arguments["instruments"].values()]
         checked_bank(arguments["soundfont"], programs)
 
@@ -112,7 +117,7 @@ def _arguments(
     """The arguments of `moodgen.generate`."""
     if at and path:
         raise MoodgenError("the mood is given twice; give --at or --path")
-    points = [(_number(when), _mood(what)) for when, what in _pairs("--at", "SECONDS=MOOD", at)]
+    points = [(_time(when), _mood(what)) for when, what in _pairs("--at", "SECONDS=MOOD", at)]
     return same_in_python | {
         "mood": None if mood is None else _mood(mood),
         "path": points or path,
@@ -135,6 +140,13 @@ def _number(text: str) -> Any:
         return float(text)
     except ValueError:
         return text
+
+
+def _time(text: str) -> Any:
+    from moodgen.formats.path_table import clock_to_seconds
+
+    time_s = clock_to_seconds(text)
+    return _number(text) if time_s is None else time_s
 
 
 def _mood(text: str) -> Any:

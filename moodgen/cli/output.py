@@ -1,6 +1,7 @@
 """Results on stdout, progress on stderr."""
 
 import contextlib
+import json
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -9,10 +10,8 @@ _PATIENCE_S = 1.0
 
 
 def print_json(value: object) -> None:
-    """Print one line of JSON, with null for NaN."""
-    import msgspec
-
-    print(msgspec.json.encode(value).decode(), flush=True)
+    """Print one line of JSON. An undefined number must already be None."""
+    print(json.dumps(value, allow_nan=False), flush=True)
 
 
 @contextlib.contextmanager

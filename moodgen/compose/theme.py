@@ -95,7 +95,7 @@ def _rhythm_cost(
     """Density leans to more notes. A dark theme treads evenly, and a bright one skips."""
     counts = [_traits(each, metre)[0] for each in rhythms.entries if each.fits(metre)]
     busy = min(max((cues.density - 3.7) / 2.6 + 1.2 * min(cues.intervals - 0.4, 0), -1), 1)
-    wanted_notes = sum(counts) / len(counts) * (1 + 0.25 * busy)
+    wanted_notes = max(sum(counts) / len(counts), 1) * (1 + 0.25 * busy)
     wanted_skip = along(_SKIPPING, cues.intervals)
 
     def cost(rhythm: Pattern) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from numbers import Real
+from numbers import Integral, Real
 
 _MOST_LISTED = 16
 
@@ -35,7 +35,14 @@ def checked_number(name: str, value: object, low: float, high: float) -> float:
 def checked_integer(name: str, value: object, low: int, high: int) -> int:
     """`value` as an int, if it is a whole number from `low` to `high`; 3.0 counts."""
     if not isinstance(value, bool) and isinstance(value, Real) and low <= value <= high:  # type: ignore[operator]
-        whole = math.floor(value)
+        whole = int(value) if isinstance(value, Integral) else math.floor(value)
         if whole == value:
             return int(whole)
     raise MoodgenError(f"{name} is {value!r}; it must be a whole number from {low} to {high}")
+
+
+def checked_flag(name: str, value: object) -> bool:
+    """`value` as a bool, if it is true or false and not merely truthy."""
+    if str(value) not in ("True", "False", "1", "0") or isinstance(value, str):
+        raise MoodgenError(f"{name} is {value!r}; it must be True or False")
+    return bool(value)

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from moodgen.core.arrays import FloatArray
 from moodgen.core.metre import Metre
-from moodgen.core.notes import Notes
+from moodgen.core.notes import ROLES, Notes
 
 
 class Channel(NamedTuple):
@@ -97,3 +99,8 @@ class Score:
     def bar_times_s(self) -> FloatArray:
         """The start of every bar."""
         return self.beat_times_s[: -1 : self.metre.beats]
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """The roles that have notes."""
+        return tuple(ROLES[part] for part in np.flatnonzero(np.bincount(self.notes.part)))

@@ -1,23 +1,28 @@
 """Saving a score by suffix, in any number of files at once."""
 
 import contextlib
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from moodgen.core.errors import MoodgenError
+from moodgen.core.errors import MoodgenError, checked_integer
+from moodgen.core.filenames import PathLike, user_path
 from moodgen.core.notes import ROLES
 from moodgen.core.progress import Progress, part_of
 from moodgen.core.score import Score
-from moodgen.formats.audio_write import AUDIO_SUFFIXES, audio_file, check_audio_format, default_rate
+from moodgen.formats.audio_write import (
+    AUDIO_SUFFIXES,
+    HIGHEST_RATE,
+    LOWEST_RATE,
+    audio_file,
+    check_audio_format,
+    default_rate,
+)
 from moodgen.formats.saving import checked_destination
 
 if TYPE_CHECKING:
     from moodgen.engine.sound import Sound
-
-PathLike = str | os.PathLike[str]
 
 _MIDI, _NOTATION, _PICTURE = (".mid", ".midi"), (".musicxml", ".xml"), (".png",)
 _SUFFIXES = (*AUDIO_SUFFIXES, *_MIDI, *_NOTATION, *_PICTURE)
@@ -37,14 +42,20 @@ def checked_outputs(
     paths: Iterable[PathLike], *, seconds: float, sample_rate: int | None, stems: bool
 ) -> Outputs:
     outputs = Outputs({}, [], stems)
-    for path in dict.fromkeys(map(_checked_path, paths)):
+    if sample_rate is not None:
+        checked_integer("the sample rate", sample_rate, LOWEST_RATE, HIGHEST_RATE)
+    named = dict.fromkeys(map(_checked_path, paths))
+    for path in named:
         suffix = path.suffix.lower()
         if suffix in AUDIO_SUFFIXES:
             rate = default_rate(suffix) if sample_rate is None else sample_rate
             check_audio_format(path, rate)
             outputs.audio.setdefault(rate, []).append(path)
             for role in ROLES if stems else ():
-                checked_destination(stem_path(path, role))
+                if (stem := checked_destination(stem_path(path, role))) in named:
+                    raise MoodgenError(
+                        f"cannot write {stem}: it is also a stem of {path}; rename it"
+                    )
             continue
         if suffix in _NOTATION:
             from moodgen.formats.notation_write import check_notation_length
@@ -56,10 +67,8 @@ def checked_outputs(
     return outputs
 
 
-def _checked_path(given: object) -> Path:
-    if not isinstance(given, str | os.PathLike):
-        raise MoodgenError(f"the file name is {given!r}; it must be text or a path")
-    if (suffix := Path(given).suffix).lower() not in _SUFFIXES:
+def _checked_path(given: PathLike) -> Path:
+    if (suffix := user_path(given).suffix).lower() not in _SUFFIXES:
         cause = f"the suffix {suffix!r} is unknown" if suffix else "it has no suffix"
         raise MoodgenError(f"cannot write {given}: {cause}; choose from {', '.join(_SUFFIXES)}")
     return checked_destination(given)

@@ -10,13 +10,15 @@ import numpy as np
 from moodgen.core.arrays import Samples
 from moodgen.core.cues import Cues
 from moodgen.core.errors import MoodgenError, checked_number
+from moodgen.core.filenames import PathLike
 from moodgen.core.mood import Mood, nearest_word
 from moodgen.core.notes import Notes
+from moodgen.core.path import LONGEST_S
 from moodgen.core.progress import Progress
 from moodgen.core.scales import fifths_to_name
 from moodgen.core.score import Score, Section
 from moodgen.engine.clip import compose_score
-from moodgen.engine.export import PathLike, checked_outputs, export
+from moodgen.engine.export import checked_outputs, export
 from moodgen.engine.request import Request
 from moodgen.engine.timeline import fit_timeline
 
@@ -46,10 +48,15 @@ class Piece:
         self.request = request
         self.refinement: Refinement | None = None
         self._timeline = fit_timeline(request)
-        ends = (request.path.moods[0], request.path.moods[-1])
+        ends = (request.path.at(0), request.path.at(request.seconds or LONGEST_S))
         words = " to ".join(dict.fromkeys(map(nearest_word, ends)))
         title = f"{words.capitalize()} ({request.style.name}, seed {request.seed})"
         self.score: Score = compose_score(self._timeline, title=title, progress=progress)
+        if not len(self.notes):
+            raise MoodgenError(
+                "the piece would be silent, as the roles that remain rest at this mood and length;"
+                " leave out fewer"
+            )
 
     def __repr__(self) -> str:
         return f"<Piece {self.score.title}: {self.key}, {self.metre}, {self.seconds:.1f} s>"
@@ -101,6 +108,11 @@ class Piece:
     @property
     def notes(self) -> Notes:
         return self.score.notes
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        """The roles that play."""
+        return self.score.roles
 
     def sound(self, sample_rate: int = DEFAULT_RATE) -> "Sound":
         from moodgen.engine.sound import Sound

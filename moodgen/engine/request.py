@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from moodgen.compose.chords import MAJOR_FROM
 from moodgen.compose.dice import Dice
 from moodgen.core.cues import MODE_NAMES, checked_pins
-from moodgen.core.errors import MoodgenError, checked_integer, checked_number, unknown
+from moodgen.core.errors import MoodgenError, checked_flag, checked_integer, checked_number, unknown
 from moodgen.core.instruments import checked_instrument
 from moodgen.core.metre import Metre, checked_metre
 from moodgen.core.mood import Mood, checked_mood
@@ -72,8 +72,6 @@ def checked_request(
     if seconds is None and bars is None:
         glides = len(path.moods) > 1
         seconds = min(path.times_s[-1] + _AFTER_PATH_S, LONGEST_S) if glides else DEFAULT_SECONDS
-    if loop not in (True, False):
-        raise MoodgenError(f"loop is {loop!r}; it must be True or False")
     if soundfont is not None:
         checked_bank(soundfont, ())
     tonic, key_pins = (
@@ -85,7 +83,7 @@ def checked_request(
         seed=number,
         seconds=None if seconds is None else checked_number("seconds", seconds, 1, LONGEST_S),
         n_bars=None if bars is None else checked_integer("bars", bars, 1, MOST_BARS),
-        loop=bool(loop),
+        loop=checked_flag("loop", loop),
         pins=key_pins | pins,
         tonic=tonic,
         metre=drawn_metre(chosen, number) if metre is None else checked_metre(metre),

@@ -10,7 +10,7 @@ import numpy as np
 
 from moodgen.core.arrays import Samples
 from moodgen.core.errors import MoodgenError, checked_integer, checked_number
-from moodgen.core.notes import ROLES, Note, Notes
+from moodgen.core.notes import Note, Notes
 from moodgen.core.progress import Progress
 from moodgen.core.score import Score
 from moodgen.render.bank import checked_bank
@@ -56,7 +56,7 @@ class Sound:
             measured_preset(self._bank, program)
         self._score, self._played = score, _held_on(score)
         self.n_frames = round(score.seconds * self.sample_rate)
-        self.roles = tuple(ROLES[part] for part in np.flatnonzero(np.bincount(score.notes.part)))
+        self.roles = score.roles
         """The roles that have notes."""
         self._trim_db: float | None = None
 

@@ -26,6 +26,11 @@ def play(sound: Sound, *, repeat: bool) -> None:
                 stream.write(np.ascontiguousarray(block[start : start + _FRAMES_AT_ONCE]))
 
 
+def check_speakers() -> None:
+    with _speakers(None):
+        pass
+
+
 def _laps(sound: Sound, *, repeat: bool) -> Iterator[Samples]:
     """Blocks of at least a second, which covers the time that the next takes to render."""
     gathered = np.empty((0, 2), np.float32)
@@ -41,7 +46,7 @@ def _laps(sound: Sound, *, repeat: bool) -> Iterator[Samples]:
 
 
 @contextlib.contextmanager
-def _speakers(sample_rate: int) -> Iterator[Any]:
+def _speakers(sample_rate: int | None) -> Iterator[Any]:
     try:
         import sounddevice
     except OSError:

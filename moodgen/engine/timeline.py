@@ -20,6 +20,7 @@ _SHORTEST_RING_S = 0.9
 # A loop prefers whole phrases, if they need no more than this change of tempo.
 _FAIR_NUDGE = 1.07
 _HOMEWARD_S = 8.0
+_BENDINGS = 6
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,14 @@ def fit_timeline(request: Request) -> Timeline:
             )
     assert seconds is not None
     if request.loop:
-        return _loop(replace(timeline, path=_closed(request.path, seconds)), seconds)
+        # Whole bars may not last the time asked for, and bending the path changes that again.
+        lasts_s = seconds
+        for _ in range(_BENDINGS):
+            timeline = _loop(Timeline(request, _closed(request.path, lasts_s)), seconds)
+            assumed_s, lasts_s = lasts_s, timeline.seconds_of(timeline.n_bars * metre.beats)
+            if math.isclose(assumed_s, lasts_s, abs_tol=0.01):
+                break
+        return timeline
     if request.n_bars is not None:
         return replace(timeline, n_bars=request.n_bars)
     beats = timeline.beats_in(seconds - min(max(_RING_SHARE * seconds, _SHORTEST_RING_S), _RING_S))

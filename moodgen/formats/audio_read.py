@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from moodgen.core.arrays import Samples
 from moodgen.core.errors import MoodgenError, checked_number
+from moodgen.core.filenames import user_path
 from moodgen.core.path import LONGEST_S
 
 LOWEST_RATE, HIGHEST_RATE = 4_000, 768_000
@@ -32,7 +33,7 @@ def read_blocks(path: str | os.PathLike[str], *, rate: int) -> Iterator[Samples]
 
     Memory does not grow with the file's length. Errors are raised as the blocks are read.
     """
-    path = Path(path).expanduser()
+    path = user_path(path)
     try:
         if path.exists() and not path.is_file():
             raise MoodgenError(f"cannot read {path}: it is not an ordinary file")

@@ -23,12 +23,17 @@ def read_mood_path(path: str | os.PathLike[str]) -> MoodPath:
     return MoodPath.from_points((_seconds(row), _mood(row)) for row in table)
 
 
-def _seconds(row: Row) -> float:
-    if clock := _CLOCK.fullmatch(row.text("seconds")):
+def clock_to_seconds(text: str) -> float | None:
+    """The time that m:ss or h:mm:ss stands for, or None for any other text."""
+    if clock := _CLOCK.fullmatch(text):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in clock.groups("0"))
-        if (time_s := 3600 * hours + 60 * minutes + seconds) <= LONGEST_S:
-            return time_s
-    return row.number("seconds", 0, LONGEST_S)
+        return 3600 * hours + 60 * minutes + seconds
+    return None
+
+
+def _seconds(row: Row) -> float:
+    time_s = clock_to_seconds(row.text("seconds"))
+    return row.number("seconds", 0, LONGEST_S) if time_s is None or time_s > LONGEST_S else time_s
 
 
 def _mood(row: Row) -> Mood:

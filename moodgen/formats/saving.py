@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from moodgen.core.errors import MoodgenError
+from moodgen.core.filenames import user_path
 
 
 def checked_destination(path: str | os.PathLike[str]) -> Path:
     """`path`, once a file has been shown to be writable there. Nothing is left behind."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     with reported(path):
-        if path.exists() and not path.is_file():
+        if (path.exists() or _target(path).is_symlink()) and not path.is_file():
             raise MoodgenError(f"cannot write {path}: it is not an ordinary file")
         if path.exists() and not os.access(path, os.W_OK):
             raise MoodgenError(f"cannot write {path}: it is read-only")
@@ -29,14 +30,20 @@ def replacing(path: Path) -> Iterator[Path]:
         draft = _new_draft(path)
         try:
             yield draft
-            draft.replace(path.resolve())
+            with contextlib.suppress(FileNotFoundError):
+                draft.chmod(path.stat().st_mode)
+            draft.replace(_target(path))
         finally:
             draft.unlink(missing_ok=True)
 
 
+def _target(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
 def _new_draft(path: Path) -> Path:
     # Beside the file that a link points to, so that the link survives and the rename is atomic.
-    draft = path.resolve().with_name(f".moodgen-{os.urandom(8).hex()}.part")
+    draft = _target(path).with_name(f".moodgen-{os.urandom(8).hex()}.part")
     draft.touch(exist_ok=False)
     return draft
 

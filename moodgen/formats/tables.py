@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from moodgen.core.errors import MoodgenError
+from moodgen.core.filenames import user_path
 from moodgen.formats.saving import replacing
 
 MOST_BYTES = 256 * 2**20
@@ -124,7 +125,7 @@ def read_table(
     The header is the first line that holds one whole set, and it shows the separator. Empty rows,
     repeated headers and `#` comments are skipped.
     """
-    path = Path(path).expanduser()
+    path = user_path(path)
     lines = _read_lines(path, most_bytes)
     n_titles, separator, columns = _find_header(path, lines, wanted)
     reader = _reader(lines[n_titles + 1 :], separator)

@@ -15,6 +15,7 @@ import numpy as np
 
 from moodgen.core.arrays import FloatArray
 from moodgen.core.errors import MoodgenError
+from moodgen.core.filenames import user_path
 from moodgen.formats.saving import replacing
 
 FORMAT_VERSION = 1
@@ -72,7 +73,7 @@ class Model(msgspec.Struct, frozen=True, dict=True, kw_only=True, forbid_unknown
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a model file. It holds numbers and names only, so loading runs no code."""
         try:
-            with Path(path).expanduser().open("rb") as file:
+            with user_path(path).open("rb") as file:
                 fields = msgspec.json.decode(file.read(_MOST_BYTES), type=dict)
             if fields.get("version") != FORMAT_VERSION:
                 raise MoodgenError(

@@ -13,6 +13,7 @@ import numpy as np
 
 from moodgen.core.arrays import Samples
 from moodgen.core.errors import MoodgenError
+from moodgen.core.filenames import user_path
 from moodgen.core.instruments import instruments
 from moodgen.core.notes import FIRST_KIT
 from moodgen.core.shipped import SOUND_BANK
@@ -134,7 +135,7 @@ def checked_bank(
     if not isinstance(soundfont, str | os.PathLike | None):
         raise MoodgenError(f"soundfont is {soundfont!r}; it must be the path of a .sf2 or .sf3")
     fluidsynth()
-    path = SOUND_BANK if soundfont is None else Path(soundfont).expanduser()
+    path = SOUND_BANK if soundfont is None else user_path(soundfont)
     try:
         bank = _opened(path.resolve(), _version(path), cache_folder())
     except OSError as error:

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moodgen.core.errors import MoodgenError
+from moodgen.core.filenames import user_path
 from moodgen.formats.saving import replacing
 
 FORMAT = 4
@@ -31,7 +32,7 @@ _HEADER = struct.Struct("<2Qd?")
 def cache_folder() -> Path:
     """`MOODGEN_CACHE` if it is set, or else the user's cache folder."""
     if chosen := os.environ.get("MOODGEN_CACHE"):
-        return Path(chosen).expanduser().absolute()
+        return user_path(chosen).absolute()
     import platformdirs
 
     return platformdirs.user_cache_path("moodgen", appauthor=False)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from moodgen.core.errors import MoodgenError, unknown
+from moodgen.core.filenames import user_path
 from moodgen.core.shipped import PRESETS
 from moodgen.styles.checks import check_style
 from moodgen.styles.decode import decode_style
@@ -30,7 +31,7 @@ def style_path(style: object, *, beside: Path = Path()) -> Path:
         raise MoodgenError(f"style is {style!r}; it must be a name or the path of a TOML file")
     if isinstance(style, str) and style.strip().lower() in style_names():
         return PRESETS / f"{style.strip().lower()}.toml"
-    path = beside / Path(style).expanduser()
+    path = beside / user_path(style)
     if path.suffix or os.path.isfile(path):  # noqa: PTH113 (never raises)
         return path
     raise MoodgenError(f"{unknown('style', style, style_names())}, or give a TOML file's path")
@@ -57,7 +58,11 @@ def _chain(style: object) -> tuple[tuple[Path, str], ...]:
         child = chain[-1][0]
         try:
             common = PRESETS / "vocabulary" / f"{_COMMON}.toml"
-            found = common if parent == _COMMON else style_path(parent, beside=child.parent)
+            found = (
+                common
+                if parent == _COMMON
+                else style_path(parent, beside=Path(os.path.realpath(child)).parent)
+            )
             chain.append((found, _read(found)))
         except MoodgenError as error:
             raise MoodgenError(f"style {child}: extends: {error}") from None
@@ -85,7 +90,7 @@ def _parsed(path: Path, text: str) -> dict[str, Any]:
         raise MoodgenError(f"style {path} is not valid TOML: {error}") from None
     if tables.get("format", FORMAT) != FORMAT:
         raise MoodgenError(
-            f"style {path}: format is {tables['format']!r}; this release reads format {FORMAT}"
+            f"style {path}: format is {tables['format']!r}; this release reads format = {FORMAT}"
         )
     return tables
 

@@ -1,5 +1,7 @@
 """The closed loop. Every reading here is the analyser's, and none a listener's."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -8,6 +10,7 @@ from moodgen.analysis.builtin import symbolic_fingerprint
 from moodgen.calibration.probe import grid_moods, probe
 from moodgen.calibration.warp import LARGEST_MOVE, SIDE, fit_warp
 from moodgen.core.mood import Mood
+from moodgen.core.notes import Note, Notes
 from moodgen.learn.scores import correlations
 from moodgen.styles.load import load_style, style_names, style_path
 
@@ -112,3 +115,28 @@ def test_composing_like_a_file_takes_its_mood_or_follows_its_curve(tmp_path):
     early, late = following.cues_at(12), following.cues_at(52)
     assert early.mode < 2.5 < late.mode
     assert early.tempo_bpm + 25 < late.tempo_bpm
+
+
+def test_recalibrating_keeps_whatever_follows_the_table(tmp_path, monkeypatch):
+    monkeypatch.setattr("moodgen.calibration.probe.CLIP_S", 2)
+    table = "[calibration]" + style_path("piano").read_text().partition("[calibration]")[2]
+    after = "# Lazier\n  [feel]\n  swing = 0.5\n"
+    mine = tmp_path / "mine.toml"
+    mine.write_text(f'extends = "piano"\n{table}{after}')
+    moodgen.calibrate(mine, mine, seeds=1, jobs=1)
+    assert mine.read_text().startswith(f'extends = "piano"\n{after}\n[calibration]')
+
+    mine.write_text(edited := 'extends = "piano"\n' + table.replace("model =", "# Mine\nmodel ="))
+    with pytest.raises(moodgen.MoodgenError, match="was edited"):
+        moodgen.calibrate(mine, mine)
+    assert mine.read_text() == edited
+
+
+def test_an_analysis_can_leave_its_process():
+    heard = moodgen.analyse(moodgen.generate(seconds=8, seed=1))
+    assert pickle.loads(pickle.dumps(heard)).to_dict() == heard.to_dict()
+
+
+def test_a_blip_gets_no_wild_mood():
+    heard = moodgen.analyse(Notes.from_rows([Note(0, 0, 60, 127, 0, 0.002, 0, 0.01)]))
+    assert max(abs(heard.valence), abs(heard.arousal)) < 0.1 < 0.5 < heard.arousal_sd

@@ -28,7 +28,7 @@ def run(tmp_path):
 
 def test_the_command_and_python_make_the_same_piece(run, tmp_path):
     done = run(
-        "generate --at 0=calm --at 4=-0.5,0.8 --seconds 6 --style orchestral --seed 3 --key D"
+        "generate --at 0=calm --at 0:04=-0.5,0.8 --seconds 6 --style orchestral --seed 3 --key D"
         " --metre 3/4 --set mode=minor --set register=70 --instrument melody=oboe"
         " --without drums,counter --lufs -20 --sample-rate 22050 --stems -o a.wav a.mid --json"
     )
@@ -84,6 +84,8 @@ def test_lists(run, command, member):
         ("--stile piano", "--style"),
         ("--instrument melody=sitar", "has no sitar"),
         ("--soundfont kept.wav", "kept.wav"),
+        ("--like kept.wav", "compose like"),
+        ("-o kept.bass.wav --stems", "also a stem"),
         ("-o song.aiff", ".aiff"),
         ("-o song.opus --sample-rate 44100", "48000"),
         ("-o missing/song.wav", "missing"),

@@ -173,6 +173,8 @@ def test_a_path_glides_jumps_and_sets_the_default_length():
         ({"without": ROLES}, "at least one must play"),
         ({"lufs": 3}, "lufs is 3"),
         ({"soundfont": "missing.sf2"}, "does not exist"),
+        ({"refine": "no"}, "True or False"),
+        ({"style": "~nobody-at-all/a.toml"}, "cannot read the style"),
         ({"follow": True}, "follow needs"),
     ],
 )
@@ -180,3 +182,24 @@ def test_a_mistake_gets_one_clear_line(arguments, message):
     with pytest.raises(moodgen.MoodgenError, match=message) as caught:
         moodgen.generate(**arguments)
     assert "\n" not in str(caught.value)
+
+
+def test_a_piece_that_would_be_silent_is_refused():
+    with pytest.raises(moodgen.MoodgenError, match="would be silent"):
+        moodgen.generate(mood="calm", seconds=20, seed=1, without=["melody", "figure", "bass"])
+
+
+def test_an_instrument_that_is_never_heard_gets_a_warning():
+    with pytest.warns(UserWarning, match="has no drums"):
+        make(valence=0.5, arousal=-0.9, instruments={"drums": "brush_kit"})
+
+
+def test_a_numpy_seed_of_any_size_is_taken_exactly():
+    assert make(seed=np.int64(2**60 + 1), bars=1).seed == 2**60 + 1
+
+
+@pytest.mark.parametrize("length", [{"seconds": 14, "cues": {"tempo_bpm": 40}}, {"bars": 8}])
+def test_a_loop_of_whole_bars_comes_home_by_its_real_end(length):
+    path = [(0, "calm"), (10, "angry")]
+    piece = moodgen.generate(path=path, loop=True, seed=1, metre="4/4", **length)
+    assert piece.cues_at(piece.seconds) == pytest.approx(piece.cues, rel=0.02)

@@ -3,6 +3,7 @@
 import os
 
 import numpy as np
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -89,6 +90,7 @@ def test_a_piece_fills_its_length_and_ends_or_loops(arguments):
     assert notes.end_s.max() < piece.seconds - 0.3
 
 
+@pytest.mark.filterwarnings("ignore:this piece has no")
 @seeded(80)
 @given(plain, extras)
 def test_any_pins_and_instruments_give_playable_notes(arguments, extras):

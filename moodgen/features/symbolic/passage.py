@@ -46,6 +46,9 @@ class Passage:
         self.pitched = notes[~notes.is_drum] if notes.is_drum.any() else notes
         self.shared: dict[object, Any] = {}
 
+    def __reduce__(self) -> tuple[type["Passage"], tuple[Notes]]:
+        return Passage, (self.notes,)
+
     @cached_property
     def _first_notes(self) -> IntArray:
         return event_starts(self.pitched.onset_s)

@@ -1,0 +1,15 @@
+"""File names as users give them."""
+
+import os
+from pathlib import Path
+
+from moodgen.core.errors import MoodgenError
+
+PathLike = str | os.PathLike[str]
+
+
+def user_path(given: object) -> Path:
+    """The path, with `~` expanded where that names someone's home."""
+    if not isinstance(given, str | os.PathLike) or "\0" in str(given):
+        raise MoodgenError(f"the file name is {given!r}; it must be text or a path")
+    return Path(os.path.expanduser(given))  # noqa: PTH111  pathlib's raises for an unknown user.
