@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from moodgen.analysis.analyse import analyse
-from moodgen.compose.dice import Dice
 from moodgen.core.errors import MoodgenError
 from moodgen.core.mood import Mood
 from moodgen.core.progress import Progress
@@ -19,14 +18,15 @@ TOLERANCE = 0.07
 LONGEST_REFINED_S = 1200
 
 _MOST_TRIES = 80
-_STEERED_TRIES = 4
+_STEERED_TRIES = 3
+_DAMPING = 0.6
 _LARGEST_SHIFT = 0.6
 
 
 def refined(request: Request, *, progress: Progress | None = None) -> Piece:
     """The nearest of several versions of a piece, each made with the mood moved a little.
 
-    Only the mood moves, so the pins hold. A path moves as a whole, and its mean is the target.
+    The themes stay, and so do the pins. A path moves as a whole, and its mean is the target.
     """
     timeline = fit_timeline(request)
     seconds = request.seconds or timeline.seconds_of(timeline.n_bars * request.metre.beats)
@@ -36,11 +36,12 @@ def refined(request: Request, *, progress: Progress | None = None) -> Piece:
             " and longer pieces average out without it"
         )
     target = np.mean([timeline.path.at(at_s) for at_s in np.linspace(0, seconds, 200)], axis=0)
-    dice = Dice(request.seed, "refine")
     best: tuple[Piece, Refinement] | None = None
     shift = np.zeros(2)
     for attempt in range(_MOST_TRIES):
-        piece = Piece(replace(request, shift=Mood(*shift.round(3).tolist())))
+        # Chords and patterns change in steps, so steering one draft can hop over the target.
+        draft = attempt // _STEERED_TRIES
+        piece = Piece(replace(request, shift=Mood(*shift.round(3).tolist()), draft=draft))
         analysis = analyse(piece)
         heard = Mood(analysis.valence, analysis.arousal)
         distance = math.dist(heard, target)
@@ -48,14 +49,7 @@ def refined(request: Request, *, progress: Progress | None = None) -> Piece:
             best = piece, Refinement(heard, distance, distance <= TOLERANCE)
         if best[1].reached:
             break
-        if (attempt + 1) % _STEERED_TRIES:
-            shift = shift + (0.4 + 0.5 * dice.share(attempt)) * (target - heard)
-        else:
-            # Patterns and chords change in steps, so steering can hop over the target for ever.
-            spread = 0.1 + 0.25 * attempt / _MOST_TRIES
-            shift = best[0].request.shift + spread * np.array(
-                [dice.signed(attempt, n) for n in (0, 1)]
-            )
+        shift = shift + _DAMPING * (target - heard)
         shift = shift.clip(-_LARGEST_SHIFT, _LARGEST_SHIFT)
         if progress:
             progress(attempt / _MOST_TRIES)

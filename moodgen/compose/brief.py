@@ -18,6 +18,8 @@ class Brief(Struct, frozen=True, kw_only=True):
     instruments: dict[str, str] = {}
     """By role, in place of the style's choices."""
     without: tuple[str, ...] = ()
+    draft: int = 0
+    """Another number keeps the themes, and finds other cadences and accompaniments for them."""
 
     @property
     def metre(self) -> Metre:

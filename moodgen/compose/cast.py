@@ -59,7 +59,7 @@ def cast_phrase(
     for role in filter(style.parts.table.__contains__, ROLES):
         part, bass = style.parts.table[role], players.get("bass")
         cost = partial(_kicks_alone, bass.pattern if bass else None, brief.metre)
-        dice = Dice(brief.seed, role, phrase.movement)
+        dice = Dice(brief.seed, brief.draft, role, phrase.movement)
         main = dice.pattern(part.patterns, cues, brief.metre, "A", cost=cost)
         if letter != "A":
             main = dice.pattern(part.patterns, cues, brief.metre, letter, unlike=main, cost=cost)

@@ -41,7 +41,7 @@ def phrase_chords(
     """
     metre = brief.metre
     dice = Dice(brief.seed, "borrowing")
-    functions = _functions(style, phrase, theme)
+    functions = _functions(style, brief, phrase, theme)
     bars = [list(zip((0, metre.middle_step), functions[bar], strict=False)) for bar in phrase.bars]
     if phrase.final:
         bars[-1] = [(0, "I")]
@@ -121,7 +121,7 @@ def _weak_moves(spans: Sequence[Span]) -> int:
     return sum(a == b or (a, b) in _RETREATS for a, b in pairwise(roots))
 
 
-def _functions(style: Style, phrase: Phrase, theme: Theme) -> Functions:
+def _functions(style: Style, brief: Brief, phrase: Phrase, theme: Theme) -> Functions:
     harmony = style.harmony
     if phrase.shape == "statement":
         return theme.opening
@@ -133,13 +133,13 @@ def _functions(style: Style, phrase: Phrase, theme: Theme) -> Functions:
     else:
         start = continued(theme, theme.opening, harmony.drives, "drive")[-2:]
     cadences = harmony.half_cadences if phrase.open_ended else harmony.full_cadences
-    return continued(theme, start, cadences, "cadence", variation(phrase, theme))
+    return continued(theme, start, cadences, "cadence", variation(brief, phrase, theme))
 
 
-def variation(phrase: Phrase, theme: Theme) -> tuple[int, int]:
+def variation(brief: Brief, phrase: Phrase, theme: Theme) -> tuple[int, ...]:
     """Names the version of a phrase's ending: a theme that returns often closes in a new way."""
     varies = theme.dice.share("varies", phrase.shape, phrase.take) < 0.55
-    return phrase.movement, phrase.take * varies
+    return brief.draft, phrase.movement, phrase.take * varies
 
 
 def enriched(

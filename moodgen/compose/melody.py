@@ -57,7 +57,7 @@ def sketch_melody(
     for place, bar in enumerate(phrase.bars):
         unit = _UNITS[phrase.shape][bar]
         if unit == "approach":
-            notes = _approach(style, phrase, theme, idea, cadence, steps)
+            notes = _approach(style, brief, phrase, theme, idea, cadence)
         elif unit == "close":
             notes = _close(phrase, theme, cadence, steps, leads_to)
         elif not isinstance(unit, str):
@@ -114,16 +114,16 @@ def _landing(phrase: Phrase, theme: Theme) -> int:
 
 def _approach(
     style: Style,
+    brief: Brief,
     phrase: Phrase,
     theme: Theme,
     idea: Sequence[Hit],
     cadence: Sequence[Hit],
-    steps: int,
 ) -> Iterator[Slot]:
     """The bar before the cadence. A closing phrase has its peak here, and falls from it."""
-    dice = theme.dice.at("approach", phrase.open_ended, variation(phrase, theme))
+    dice = theme.dice.at("approach", phrase.open_ended, variation(brief, phrase, theme))
     recalls = phrase.shape in ("question", "answer") and dice.share("recalls") < 0.4
-    hits = [hit for hit in (idea if recalls else cadence) if hit.step < steps]
+    hits = [hit for hit in (idea if recalls else cadence) if hit.step < brief.metre.steps]
     landing, top = _landing(phrase, theme), max(theme.idea.values(), default=theme.centre)
     if phrase.open_ended:
         start = landing + dice.pick((2, 3, -2) if landing < top else (-2, -3), "from")

@@ -33,6 +33,7 @@ def compose_score(timeline: Timeline, *, title: str, progress: Progress | None =
         landing_step=timeline.landing_step,
         instruments=dict(request.instruments),
         without=request.without,
+        draft=request.draft,
     )
     composer = Composer(style, State(brief=brief))
     # A flat array of doubles: a day of music is two million notes.

@@ -45,6 +45,7 @@ class Request:
     soundfont: str | os.PathLike[str] | None
     shift: Mood = NO_SHIFT
     """Refining's correction, which is added to the mood after the style's own."""
+    draft: int = 0
 
 
 def checked_request(

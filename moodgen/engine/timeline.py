@@ -14,7 +14,7 @@ from moodgen.engine.request import Request
 from moodgen.styles.mapping import cues_for
 from moodgen.styles.schema import Style
 
-_RING_S = 3.5
+_RING_S = 3.0
 _RING_SHARE = 0.4
 _SHORTEST_RING_S = 0.9
 # A loop prefers whole phrases, if they need no more than this change of tempo.
