@@ -17,7 +17,7 @@ from moodgen.styles.schema import FORMAT, Style
 LARGEST_BYTES = 1 << 20
 LONGEST_CHAIN = 16
 _COMMON = "common"
-_NOT_NOTES = ("calibration", "description", "room")
+_NOT_NOTES = ("calibration", "description", "room", "level_db", "pan", "send")
 
 
 def style_names() -> list[str]:
@@ -107,13 +107,21 @@ def _built(chain: tuple[tuple[Path, str], ...]) -> Style:
             for key in dropped if isinstance(dropped, list) else [dropped]:
                 tables = _without(tables, str(key).split("."), key)
             tables = _merged(tables, own)
-        music = {key: value for key, value in tables.items() if key not in _NOT_NOTES}
-        fingerprint = f"{zlib.crc32(repr(music).encode()):08x}"
+        fingerprint = f"{zlib.crc32(repr(_notes_only(tables)).encode()):08x}"
         style = decode_style({**tables, "name": path.stem, "fingerprint": fingerprint})
         check_style(style)
     except MoodgenError as error:
         raise MoodgenError(f"style {path}: {error}") from None
     return style
+
+
+def _notes_only(tables: dict[str, Any]) -> dict[str, Any]:
+    """The tables without the keys that change no note."""
+    return {
+        key: _notes_only(value) if isinstance(value, dict) else value
+        for key, value in tables.items()
+        if key not in _NOT_NOTES
+    }
 
 
 def _merged(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
