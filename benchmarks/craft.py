@@ -22,7 +22,7 @@ from moodgen.formats.midi_read import notes_from_midi
 from moodgen.styles.load import style_names
 
 BARS, STEPS = 32, 16
-MOODS, SEEDS_EACH, FIRST_SEED = grid_moods(3, span=0.7), 4, 910_000
+MOODS, SEEDS_EACH, FIRST_SEED = grid_moods(3, span=0.7), 4, 911_000
 MELODY, COUNTER, HARMONY, BASS = map(ROLES.index, ("melody", "counter", "harmony", "bass"))
 
 

@@ -38,13 +38,14 @@ def accompany(
     """The notes of one bar. A note held across a change of chord moves to the new chord."""
     written: list[Written] = []
     part = ROLES.index(role)
-    for backing in backings:
+    for before, backing in zip([backings[0], *backings], backings, strict=False):
         start, end, _ = backing.span
         place = Tones(player, backing, hand, register)
         held = {note.pitch: n for n, note in enumerate(written) if note.step + note.length == start}
         # Stabs and bass lines state a new chord. Held chords are carried into it, below.
         struck = any(hit.step < end and start + 2 < hit.step + hit.length for hit in hits)
-        states = start and (role == "bass" or (role == "harmony" and not struck))
+        moves = backing.span.chord.bass != before.span.chord.bass
+        states = moves if role == "bass" else start and role == "harmony" and not struck
         for hit in _stating(hits, start, end, as_bass=role == "bass") if states else hits:
             onset, stop = max(hit.step, start), min(hit.step + hit.length, end)
             carried = hit.step < start

@@ -117,7 +117,8 @@ def _shaded(
 
 def _weak_moves(spans: Sequence[Span]) -> int:
     """How many changes of chord stand still or slip backwards, as V to ii does."""
-    roots = [(chord.tones[0] - chord.tonic) % 12 for _, _, chord in spans]
+    # Whatever follows is likely to be the tonic.
+    roots = [*((chord.tones[0] - chord.tonic) % 12 for _, _, chord in spans), 0]
     return sum(a == b or (a, b) in _RETREATS for a, b in pairwise(roots))
 
 
