@@ -15,7 +15,9 @@ from moodgen.styles.phrases import Doubling
 from moodgen.styles.schema import Part, Style
 from moodgen.styles.vocabulary import Vocabulary
 
-_LINE_REACH = 7
+LINE_REACH = 7
+"""Semitones that a line needs on each side of its centre."""
+
 _LOWEST_DOUBLING = 64
 _LIFT_DENSITY = 0.22
 
@@ -121,7 +123,7 @@ def _instrument(
     centre = melody_pitch if role == "melody" else counter_pitch(melody_pitch)
 
     def strain(instrument: Instrument) -> float:
-        return max(instrument.low + _LINE_REACH - centre, centre + _LINE_REACH - instrument.high, 0)
+        return max(instrument.low + LINE_REACH - centre, centre + LINE_REACH - instrument.high, 0)
 
     first = dice.choose(options, cues, cost=strain)
     if phrase.theme.startswith("A") and phrase.take % 2 == 0:

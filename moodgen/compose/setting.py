@@ -6,7 +6,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from moodgen.compose.brief import Brief
-from moodgen.compose.cast import Cast, counter_pitch
+from moodgen.compose.cast import LINE_REACH, Cast, counter_pitch
 from moodgen.compose.counter import sketch_counter
 from moodgen.compose.form import Phrase
 from moodgen.compose.harmony import Span
@@ -18,7 +18,6 @@ from moodgen.styles.schema import Style
 
 # A theme keeps its octave until the register has moved this far, so that it does not flap.
 _OCTAVE_AFTER = 8.0
-_LINE_REACH = 7
 
 
 class Wishes(Struct, frozen=True):
@@ -83,7 +82,7 @@ def set_phrase(
 
     instrument = cast.players["counter"].instrument
     pitch = counter_pitch(theme.pitch_over(tonic) + 12 * shift)
-    pitch = min(max(pitch, instrument.low + _LINE_REACH), instrument.high - _LINE_REACH)
+    pitch = min(max(pitch, instrument.low + LINE_REACH), instrument.high - LINE_REACH)
     centre = round((pitch - tonic) * 7 / 12)
     last_bar = spans[-1].end - brief.metre.steps
     slots = sketch_counter(
@@ -111,7 +110,7 @@ def _octave_shift(centre_pitch: float, register: float, instrument: Instrument |
     def cost(shift: int) -> float:
         pitch = centre_pitch + 12 * shift
         low, high = (instrument.low, instrument.high) if instrument else (0, 127)
-        strain = max(low + _LINE_REACH - 2 - pitch, pitch + _LINE_REACH - high, 0)
+        strain = max(low + LINE_REACH - 2 - pitch, pitch + LINE_REACH - high, 0)
         return abs(pitch - register) + (2 * _OCTAVE_AFTER - 12) * (shift != 0) + 4 * strain
 
     return min(range(-4, 5), key=cost)
