@@ -26,9 +26,10 @@ from moodgen.styles.load import style_names
 MOODGEN = str(Path(sys.executable).with_name("moodgen"))
 COLD_RUNS = 9
 BATCH = """
-import json, sys, moodgen
+import json, os, sys, moodgen
 for arguments in json.loads(sys.argv[1]):
     moodgen.generate(**arguments).save("ours.wav")
+    os.remove("ours.wav")
 """
 
 
@@ -39,6 +40,9 @@ class Cost(NamedTuple):
 
 
 def cost(*command: object) -> Cost:
+    # Replacing a file makes some file systems flush it, so neither side is made to.
+    for old in Path().glob("*.wav"):
+        old.unlink()
     started = time.perf_counter()
     process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
@@ -80,12 +84,9 @@ def compare(style: str, n_pieces: int, bank: str, rng: np.random.Generator) -> N
     batch = [draw() for _ in range(n_pieces)]
     ours = cost(sys.executable, "-c", BATCH, json.dumps(batch)).cpu_s
     theirs = sum(peer(arguments, bank).cpu_s for arguments in batch)
-    later = [
-        peer(each, bank).wall_s / cold(each).wall_s for each in (draw() for _ in range(COLD_RUNS))
-    ]
     print(
         f"{style:12}{theirs / ours:6.1f}× ({ours / n_pieces * 1000:3.0f} ms a piece)"
-        f"{np.median(second):12.2f}×{np.median(later):14.2f}×{first.wall_s:12.1f} s",
+        f"{np.median(second):12.2f}×{first.wall_s:12.1f} s",
         flush=True,
     )
 
@@ -100,7 +101,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["MOODGEN_CACHE"] = str(Path(folder, "cache"))
-        print(f"{'':12}{'batch, CPU (target 4×)':25}cold (1.5×)  cold, later    first use")
+        print(f"{'':12}{'batch, CPU (target 4×)':25}cold (1.5×)  first use")
         for style in options.styles:
             compare(style, options.pieces, bank, np.random.default_rng())
         pairs = [

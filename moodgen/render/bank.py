@@ -33,7 +33,8 @@ class Bank:
         self._layout = read_layout(path)
         self._compressed = self._layout.compressed
         self.programs = self._layout.programs
-        self._treatments = shipped_treatments() if path == SOUND_BANK.resolve() else {}
+        self.shipped = path == SOUND_BANK.resolve()
+        self._treatments = shipped_treatments() if self.shipped else {}
         self._file_name = _name(FORMAT, path, self._version)
         self.name = _name(self._file_name, fluidsynth().fluid_version_str(), self._treatments)
         """Begins the name of everything in the cache that was recorded from this bank."""

@@ -1,5 +1,6 @@
 """What the mixer must know of a preset, found by measuring it once: its level and its release."""
 
+import json
 import math
 from functools import lru_cache
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from moodgen.core.arrays import FloatArray, Samples
 from moodgen.core.instruments import Instrument, instruments
 from moodgen.core.notes import FIRST_KIT
+from moodgen.core.shipped import SOUND_BANK
 from moodgen.render.bank import Bank
 from moodgen.render.curves import db_to_gain, fade_in
 from moodgen.render.loudness import LoudnessMeter
@@ -17,6 +19,7 @@ from moodgen.render.soundfont import unusable
 from moodgen.render.store import SEGMENT, Stored, whole_segments
 from moodgen.render.treatment import Treatment, trim
 
+SHIPPED_MEASUREMENTS = SOUND_BANK.with_suffix(".json")
 LINE_LUFS = -23.0
 """The loudness of a mid-register line at `LINE_VELOCITY`, on any preset."""
 LINE_VELOCITY = 80
@@ -86,22 +89,37 @@ class Entry(NamedTuple):
 
 @lru_cache(maxsize=512)
 def measured_preset(bank: Bank, program: int) -> Preset:
-    name, n_bands = f"{bank.name}-{program}.preset", len(BAND_VELOCITIES)
-    instrument, treatment = _instrument(program), bank.treatment(program)
-    if not (stored := bank.store.load(name, SEGMENT)):
-        releases = _releases(bank, instrument)
-        unlevelled = Preset([], releases, instrument, treatment)
-        bands = [_band(bank, velocity, unlevelled) for velocity in BAND_VELOCITIES]
-        stored = Stored(np.zeros((1, SEGMENT), np.int16), 1.0, whole=True)
-        stored.rows.view(np.float64).reshape(-1, 2)[: n_bands + _OCTAVES] = [*bands, *releases]
-        bank.store.save(name, stored)
-    pairs = stored.rows.view(np.float64).reshape(-1, 2)[: n_bands + _OCTAVES].tolist()
+    """The shipped bank comes measured. Another is measured once, and kept in the cache."""
+    pairs = _shipped_pairs()[str(program)] if bank.shipped else _stored_pairs(bank, program)
+    n_bands = len(BAND_VELOCITIES)
     return Preset(
         [Band(*pair) for pair in pairs[:n_bands]],
         [Release(*pair) for pair in pairs[n_bands:]],
-        instrument,
-        treatment,
+        _instrument(program),
+        bank.treatment(program),
     )
+
+
+def measure(bank: Bank, program: int) -> FloatArray:
+    """A row for each `Band` of a preset, and then for each `Release`."""
+    instrument = _instrument(program)
+    releases = _releases(bank, instrument)
+    unlevelled = Preset([], releases, instrument, bank.treatment(program))
+    return np.array([*(_band(bank, each, unlevelled) for each in BAND_VELOCITIES), *releases])
+
+
+@lru_cache(maxsize=1)
+def _shipped_pairs() -> dict[str, list[list[float]]]:
+    return dict(json.loads(SHIPPED_MEASUREMENTS.read_bytes()))
+
+
+def _stored_pairs(bank: Bank, program: int) -> list[list[float]]:
+    name, n_rows = f"{bank.name}-{program}.preset", len(BAND_VELOCITIES) + _OCTAVES
+    if not (stored := bank.store.load(name, SEGMENT)):
+        stored = Stored(np.zeros((1, SEGMENT), np.int16), 1.0, whole=True)
+        stored.rows.view(np.float64).reshape(-1, 2)[:n_rows] = measure(bank, program)
+        bank.store.save(name, stored)
+    return list(stored.rows.view(np.float64).reshape(-1, 2)[:n_rows].tolist())
 
 
 def band_of(velocity: int) -> int:
