@@ -1,6 +1,6 @@
 """The closed loop: does the analyser hear the mood asked for? It says nothing about listeners.
 
-python benchmarks/closed_loop.py [--audio] [--first-seed N] [STYLE...]
+python benchmarks/closed_loop.py [--audio] [--refine] [--first-seed N] [STYLE...]
 
 Each style makes a 30 s clip at every point of a 9 × 9 grid over ±0.8, on seeds that calibration
 never uses. With --audio, the audio model, which calibration never sees, reads the same clips at
@@ -8,6 +8,7 @@ one loudness.
 """
 
 import argparse
+import warnings
 from functools import partial
 
 import numpy as np
@@ -29,6 +30,13 @@ def audio_reading(style, clip):
     return heard.valence, heard.arousal
 
 
+def refines(job) -> bool:
+    style, mood, seed = job
+    with warnings.catch_warnings(action="ignore"):
+        piece = moodgen.generate(mood=mood, style=style, seed=seed, seconds=CLIP_S, refine=True)
+    return piece.refinement.reached
+
+
 def pair(values) -> str:
     return " / ".join(f"{value:5.2f}" if abs(value) < 0.5 else f"{value:5.3f}" for value in values)
 
@@ -48,6 +56,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("styles", nargs="*", default=style_names())
     parser.add_argument("--audio", action="store_true")
+    parser.add_argument("--refine", action="store_true")
     parser.add_argument("--first-seed", type=int, default=920_000)
     options = parser.parse_args()
     clips = list(zip(grid_moods(SIDE, span=SPAN), range(options.first_seed, 2**32), strict=False))
@@ -56,6 +65,10 @@ def main() -> None:
     )
     for style in options.styles:
         print(report(style, probe(style_path(style), clips, calibrated=True)), flush=True)
+    if options.refine:
+        inside = [(mood, seed) for mood, seed in clips if np.hypot(*mood) <= SPAN + 1e-9][::4]
+        jobs = [(style, *clip) for style in options.styles for clip in inside]
+        print(f"Refining reached {np.mean(list(run_all(refines, jobs))):.0%} of {len(jobs)} clips")
     if options.audio:
         print("The audio model. Targets: r ≥ .80 / .90")
         for style in options.styles:

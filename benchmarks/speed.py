@@ -8,6 +8,7 @@ Needs `fluidsynth` and Debian's fluid-soundfont-gm.
 """
 
 import argparse
+import compileall
 import json
 import os
 import shutil
@@ -98,6 +99,8 @@ def main() -> None:
     parser.add_argument("--bank", type=Path, default="/usr/share/sounds/sf2/FluidR3_GM.sf2")
     options = parser.parse_args()
     bank = str(options.bank.resolve(strict=True))
+    # As installing does; a checkout may otherwise be compiled again at every start.
+    compileall.compile_dir(Path(moodgen.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["MOODGEN_CACHE"] = str(Path(folder, "cache"))
