@@ -21,6 +21,7 @@ PHRASE_BARS = 4
 FIRST_THEME = "A0"
 
 _SHORTEST_MOVEMENT = 24
+_RECALL_EVERY = 3
 _SLOW_DENSITY = 2.8
 # Bars of intro and of coda that use up 0, 1, 2… spare bars. Slow music cannot afford a long wait.
 _FRAMES = ((0, 0), (1, 0), (2, 0), (1, 2), (2, 2), (2, 3))
@@ -112,7 +113,7 @@ def _inner_movement(
         cost=lambda form: 1e6 * (form.n_bars > room) + 20 * (form.n_bars < _SHORTEST_MOVEMENT),
     )
     key = _movement_key(style, dice, movement)
-    theme = f"A{movement}" if movement % 3 else FIRST_THEME
+    theme = f"A{movement}" if movement % _RECALL_EVERY else FIRST_THEME
     intro = [_frame("vamp", "intro", "Intro", range(n_intro))] if n_intro else []
     link = replace(
         _frame("vamp", "link", "Link", range(4)), theme=theme, key=key, movement=movement
@@ -149,6 +150,13 @@ def _phrases(
     phrases = []
     for place, section in enumerate(form.sections):
         theme = main_theme if section.letter == "A" else f"{section.letter}{movement}"
+        if (
+            theme == FIRST_THEME
+            and movement >= _RECALL_EVERY
+            and 0 < place < len(form.sections) - 1
+        ):
+            # Late in a long piece the first theme only frames a movement, or it would wear thin.
+            theme = f"A{movement}"
         take = sum(earlier.letter == section.letter for earlier in form.sections[:place])
         sentence = dice.share("sentence", theme) < style.form.sentences
         closes = take > 0 or (len(form.sections) == 1 and not brief.loop)

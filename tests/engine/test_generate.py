@@ -72,7 +72,7 @@ MEASURES = {
     "register": (60, 80, lambda p: melody(p).pitch.mean()),
     "articulation": (0.4, 1, lambda p: melody(p).length_s.mean()),
     "regularity": (0, 1, lambda p: -np.std(p.notes.onset_s - _on_the_grid(p))),
-    "intervals": (0, 1, lambda p: -np.mean(np.abs(np.diff(melody(p).pitch)) == 1)),
+    "intervals": (0, 1, lambda p: np.isin(np.abs(np.diff(melody(p).pitch)), (3, 4, 5)).mean()),
     "dissonance": (0, 1, lambda p: np.mean(["(" in c.numeral for c in p.score.chords])),
     "density": (1, 7, lambda p: len(set(p.notes.onset_beats)) / p.seconds),
     "dynamics": (0, 1, lambda p: p.notes.velocity.mean()),

@@ -49,7 +49,7 @@ def played_directly(notes, n_frames):
 def untreated(monkeypatch):
     """The shipped bank, played as a user's own would be."""
     with monkeypatch.context() as patch:
-        patch.setattr("moodgen.render.bank.shipped_treatments", dict)
+        patch.setattr("moodgen.render.bank.SOUND_BANK", SOUND_BANK.with_name("another.sf3"))
         return Bank(SOUND_BANK.resolve(), cache_folder())
 
 
