@@ -40,6 +40,6 @@ $(BIN)/pip:
 	@touch $@ .venv/.installed
 
 # Debian's package is named for the library's major version.
-fluidsynth: | $(BIN)/pip
+fluidsynth: .venv/.installed
 	@$(BIN)/python -c 'from moodgen.render.library import fluidsynth; fluidsynth()' 2>/dev/null || \
 		{ $(call install,'^libfluidsynth[0-9]+$$',fluid-synth); }
