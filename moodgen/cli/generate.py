@@ -60,7 +60,7 @@ def generate(
     import moodgen
     from moodgen.core.instruments import checked_instrument
     from moodgen.engine.export import checked_outputs
-    from moodgen.engine.piece import DEFAULT_RATE
+    from moodgen.formats.audio_write import DEFAULT_RATE
     from moodgen.render.bank import checked_bank
 
     if more_output and not output:

@@ -37,9 +37,6 @@ class Dice:
         """Many coarse throws at once, each from 0 to 255. Asking for more changes none."""
         return shake_128(f"{self._name}{keys}".encode()).digest(n)
 
-    def signed(self, *keys: object) -> float:
-        return 2 * self.share(*keys) - 1
-
     def pick(self, options: Sequence[T], *keys: object) -> T:
         return options[int(self.share(*keys) * len(options))]
 

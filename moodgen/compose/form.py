@@ -73,7 +73,7 @@ def plan_movement(
 
     longest = max(form.n_bars for form in style.form.clips.entries)
     if bars_left is None or bars_left >= longest + PHRASE_BARS:
-        return _inner_movement(style, brief, cues, movement, bars_left)
+        return _inner_movement(style, brief, cues, movement, bars_left, longest)
 
     spare = bars_left % PHRASE_BARS
     if spare < 2 and bars_left >= 20 and not brief.loop and not movement:
@@ -99,11 +99,10 @@ def plan_movement(
 
 
 def _inner_movement(
-    style: Style, brief: Brief, cues: Cues, movement: int, bars_left: int | None
+    style: Style, brief: Brief, cues: Cues, movement: int, bars_left: int | None, longest: int
 ) -> list[Phrase]:
     """A movement that is not the last. It ends with a link, which turns to the next one's key."""
     dice = Dice(brief.seed, "form")
-    longest = max(form.n_bars for form in style.form.clips.entries)
     n_intro = 0 if movement or brief.loop else 1 if cues.density < _SLOW_DENSITY else 2
     room = longest if bars_left is None else bars_left - n_intro - PHRASE_BARS - 16
     form = dice.choose(

@@ -81,11 +81,12 @@ def _motif(
 ) -> Iterator[Slot]:
     """One bar of the idea: at its own pitch if quoted, and by its intervals if moved."""
     bar, turn = (unit, 0) if isinstance(unit, int) else unit
-    shift = theme.dice.pick(_SEQUENCES, "sequence")[turn]
+    sequence = theme.dice.pick(_SEQUENCES, "sequence")
+    shift = sequence[turn]
     if turn >= 2 and theme.idea:
         # The fragments take up the line near where the sequence left it.
         first, *_, last = [*theme.idea.values()] * 2
-        left = last + theme.dice.pick(_SEQUENCES, "sequence")[1]
+        left = last + sequence[1]
         shift -= max(first + 2 - left - _WIDEST_JOIN, 0)
     pull = 1.6 if isinstance(unit, int) else 0.3
     before = None
@@ -105,9 +106,9 @@ def _goal(theme: Theme) -> int:
 def _landing(phrase: Phrase, theme: Theme) -> int:
     if not phrase.open_ended:
         return _goal(theme)
-    open_degrees = (degree for degree in range(theme.centre - 3, theme.centre + 4))
+    nearby = range(theme.centre - 3, theme.centre + 4)
     return min(
-        (degree for degree in open_degrees if degree % 7 in (1, 4)),
+        (degree for degree in nearby if degree % 7 in (1, 4)),
         key=lambda degree: abs(degree - theme.centre),
     )
 

@@ -20,16 +20,15 @@ from moodgen.core.score import Score, Section
 from moodgen.engine.clip import compose_score
 from moodgen.engine.export import checked_outputs, export
 from moodgen.engine.request import Request
+from moodgen.engine.sound import Sound
 from moodgen.engine.timeline import fit_timeline
+from moodgen.formats.audio_write import DEFAULT_RATE, audio_bytes
 
 if TYPE_CHECKING:
     import music21
     from mido import MidiFile
     from pretty_midi import PrettyMIDI
 
-    from moodgen.engine.sound import Sound
-
-DEFAULT_RATE = 44_100
 _LONGEST_PLAYER_S = 600
 
 
@@ -114,9 +113,7 @@ class Piece:
         """The roles that play."""
         return self.score.roles
 
-    def sound(self, sample_rate: int = DEFAULT_RATE) -> "Sound":
-        from moodgen.engine.sound import Sound
-
+    def sound(self, sample_rate: int = DEFAULT_RATE) -> Sound:
         bank, lufs = self.request.soundfont, self.request.lufs
         return Sound(self.score, sample_rate=sample_rate, soundfont=bank, lufs=lufs)
 
@@ -201,8 +198,6 @@ class Piece:
         """A player, for notebooks."""
         import base64
         import html
-
-        from moodgen.formats.audio_write import audio_bytes
 
         caption = f"<p>{html.escape(repr(self)[1:-1])}</p>"
         try:

@@ -13,6 +13,7 @@ from moodgen.core.errors import MoodgenError, checked_integer, checked_number
 from moodgen.core.notes import Note, Notes
 from moodgen.core.progress import Progress
 from moodgen.core.score import Score
+from moodgen.formats.audio_write import DEFAULT_RATE, HIGHEST_RATE, LOWEST_RATE
 from moodgen.render.bank import checked_bank
 from moodgen.render.curves import STEP, db_to_gain, fade_in
 from moodgen.render.limiter import CEILING_DB, OVERSHOOT_DB
@@ -20,7 +21,6 @@ from moodgen.render.loudness import LoudnessMeter
 from moodgen.render.presets import LONGEST_RING_S, measured_preset
 from moodgen.render.renderer import Renderer
 
-SAMPLE_RATES = (8_000, 192_000)
 LUFS_RANGE = (-50.0, -6.0)
 
 _BLOCK_FRAMES = 131_072
@@ -44,11 +44,11 @@ class Sound:
         self,
         score: Score,
         *,
-        sample_rate: int = 44_100,
+        sample_rate: int = DEFAULT_RATE,
         soundfont: str | os.PathLike[str] | None = None,
         lufs: float | None = None,
     ) -> None:
-        self.sample_rate = checked_integer("sample_rate", sample_rate, *SAMPLE_RATES)
+        self.sample_rate = checked_integer("sample_rate", sample_rate, LOWEST_RATE, HIGHEST_RATE)
         self._lufs = score.lufs if lufs is None else checked_number("lufs", lufs, *LUFS_RANGE)
         programs = np.flatnonzero(np.bincount(score.notes.program)).tolist()
         self._bank = checked_bank(soundfont, programs)

@@ -18,6 +18,7 @@ from moodgen.formats.wav_write import to_pcm16, wav_wrapping
 Write = Callable[[Samples], None]
 
 LOWEST_RATE, HIGHEST_RATE = 8_000, 192_000
+DEFAULT_RATE = 44_100
 
 
 class _Codec(NamedTuple):
@@ -56,7 +57,7 @@ _FRAMES_AT_ONCE = 16_384
 
 def default_rate(suffix: str) -> int:
     """44,100 Hz, or 48,000 Hz for Opus."""
-    return _OPUS_RATE if _codec(suffix).subtype == "OPUS" else 44_100
+    return _OPUS_RATE if _codec(suffix).subtype == "OPUS" else DEFAULT_RATE
 
 
 def check_audio_format(path: Path, sample_rate: int) -> None:

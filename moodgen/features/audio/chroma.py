@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from moodgen.core.scales import MAJOR_PROFILE, MINOR_PROFILE
 from moodgen.features.audio.excerpt import Excerpt, Frames, Sound, shared
 from moodgen.features.audio.spectra import (
     LONG_FRAME,
@@ -22,9 +23,6 @@ _PITCHES = np.arange(36, 120)
 _CLASS_NAMES = ("c", "db", "d", "eb", "e", "f", "gb", "g", "ab", "a", "bb", "b")
 _CONSONANT_SEMITONES = (3, 4, 5, 7, 8, 9)
 _LONG_TERM_S = 10
-# Krumhansl and Kessler's (1982) probe-tone ratings.
-_MAJOR = (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88)
-_MINOR = (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17)
 
 
 def hz_to_pitch(hz: Frames) -> Frames:
@@ -51,7 +49,7 @@ def standardised(rows: Frames) -> Frames:
 
 @cache
 def _key_profiles() -> Frames:
-    return standardised(in_every_key(_MAJOR, _MINOR))
+    return standardised(in_every_key(MAJOR_PROFILE, MINOR_PROFILE))
 
 
 def key_fits(classes: Frames) -> Frames:

@@ -6,11 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from moodgen.core.arrays import BoolArray, FloatArray, IntArray
+from moodgen.core.scales import MAJOR_PROFILE, MINOR_PROFILE
 from moodgen.features.symbolic.passage import Passage, shared
 
-# Krumhansl and Kessler (1982): how well listeners found each degree to fit a key.
-_MAJOR_KEY = (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88)
-_MINOR_KEY = (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17)
 _HEARD_S = (0.25, 3.0)
 """A note stays in the ear for at least the first of these, and at most the second."""
 _FADE_S = 1.5
@@ -43,7 +41,7 @@ def holding(*semitones: int) -> list[float]:
     return [float(step in semitones) for step in range(12)]
 
 
-_KEYS = _unit(on_every_root(_MAJOR_KEY, _MINOR_KEY))
+_KEYS = _unit(on_every_root(MAJOR_PROFILE, MINOR_PROFILE))
 _TRIADS = _unit(
     on_every_root(holding(0, 4, 7), holding(0, 3, 7), holding(0, 3, 6), holding(0, 4, 8))
 )
