@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 
-.PHONY: demo test calibrate fluidsynth
+.PHONY: demo test test-clients calibrate fluidsynth
 
 demo: .venv/.installed fluidsynth
 	@mkdir -p out
@@ -43,3 +43,11 @@ $(BIN)/pip:
 fluidsynth: .venv/.installed
 	@$(BIN)/python -c 'from moodgen.render.library import fluidsynth; fluidsynth()' 2>/dev/null || \
 		{ $(call install,'^libfluidsynth[0-9]+$$',fluid-synth); }
+
+.venv/.installed-clients: .venv/.installed-dev
+	$(BIN)/pip install --quiet --editable '.[dev,clients]'
+	@touch $@
+
+test-clients: .venv/.installed-clients fluidsynth
+	@command -v chromium >/dev/null || { $(call install,chromium,chromium); }
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q tests/clients

@@ -1,0 +1,1 @@
+"""Loops, stems and stingers as game assets."""

@@ -1,0 +1,1 @@
+"""Feature tables, and training and comparing mood models on them."""

@@ -1,0 +1,1 @@
+"""A collection of music, by mood."""

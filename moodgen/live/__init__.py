@@ -1,0 +1,1 @@
+"""The backend that games connect to."""

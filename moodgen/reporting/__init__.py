@@ -1,0 +1,1 @@
+"""One page that characterises a clip set."""

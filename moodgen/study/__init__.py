@@ -1,0 +1,1 @@
+"""Putting a clip set before listeners, and what they said."""

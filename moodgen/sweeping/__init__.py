@@ -1,0 +1,1 @@
+"""Controlled clip sets: their plan, their files and their manifest."""

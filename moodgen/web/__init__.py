@@ -1,0 +1,1 @@
+"""The one serving stack, which the live backend and the study share."""
