@@ -31,6 +31,16 @@ _HOMES = {
     "analyse": "analysis.analyse",
     "calibrate": "calibration.calibrate",
     "generate": "api",
+    "Engine": "engine.live",
+    "bake": "baking.bake",
+    "sweep": "sweeping.sweep",
+    "verify": "sweeping.verify",
+    "report": "reporting.report",
+    "Study": "study.study",
+    "feature_table": "lab.feature_table",
+    "train": "lab.train",
+    "evaluate": "lab.evaluate",
+    "Library": "library.library",
 }
 
 if not TYPE_CHECKING:

@@ -19,7 +19,7 @@ from moodgen.core.progress import Progress
 from moodgen.core.shipped import PRESETS
 from moodgen.engine.request import drawn_metre
 from moodgen.formats.saving import checked_destination, replacing
-from moodgen.learn.model import Model
+from moodgen.learn.loading import load_model
 from moodgen.styles.load import load_style, style_files
 from moodgen.styles.schema import FORMAT
 
@@ -70,7 +70,7 @@ def calibrate(
     if in_place and _tables(kept) != tomllib.loads(_text(source)) | {"calibration": None}:
         raise MoodgenError(f"cannot update {source}: its calibration was edited; delete that first")
     n_seeds = checked_integer("seeds", seeds, 1, 1000)
-    listener = built_in_model("symbolic") if model is None else Model.load(model)
+    listener = built_in_model("symbolic") if model is None else load_model(model)
 
     moods = [mood for mood in grid_moods(_SWEPT_SIDE) for _ in range(n_seeds)]
     clips = [(mood, _FIRST_SEED + place) for place, mood in enumerate(moods)]

@@ -9,7 +9,19 @@ import warnings
 
 import click
 
-from moodgen.cli import analyse, calibrate, generate, listing
+from moodgen.cli import (
+    analyse,
+    bake,
+    calibrate,
+    generate,
+    lab,
+    library,
+    listing,
+    report,
+    serve,
+    study,
+    sweep,
+)
 from moodgen.core.errors import MoodgenError
 
 
@@ -24,6 +36,13 @@ from moodgen.core.errors import MoodgenError
         listing.styles,
         listing.moods,
         listing.instruments,
+        *serve.commands,
+        *bake.commands,
+        *sweep.commands,
+        *report.commands,
+        *study.commands,
+        *lab.commands,
+        *library.commands,
     ],
 )
 @click.version_option(package_name="moodgen", message="%(prog)s %(version)s")

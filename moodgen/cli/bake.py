@@ -1,0 +1,5 @@
+"""The `bake` command."""
+
+import click
+
+commands: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The `features`, `train` and `evaluate` commands."""
+
+import click
+
+commands: list[click.Command] = []

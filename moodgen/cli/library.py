@@ -1,0 +1,5 @@
+"""The `library` commands."""
+
+import click
+
+commands: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The `report` command."""
+
+import click
+
+commands: list[click.Command] = []

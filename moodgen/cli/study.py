@@ -1,0 +1,5 @@
+"""The `study` commands."""
+
+import click
+
+commands: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The `sweep` and `verify` commands."""
+
+import click
+
+commands: list[click.Command] = []
