@@ -1,0 +1,119 @@
+"""The library: scans beside a librosa script, rescans, and queries on 100,000 tracks.
+
+python benchmarks/library.py FOLDER_OF_RECORDINGS [FOLDER_OF_MIDI]
+
+Times are CPU seconds, with those of child processes, on one core.
+"""
+
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from analysis_audio import LIBROSA
+
+from moodgen.library import catalogue, store
+from moodgen.library.library import Library
+
+N_TRACKS = 100_000
+MOODGEN = (Path(sys.executable).with_name("moodgen"), "library")
+# It only extracts features: no model, digest, tags or database.
+PEER = f"""import sys, librosa
+{LIBROSA}
+for path in sys.argv[1:]:
+    features(librosa.load(path)[0])
+"""
+
+
+def cpu_s(work: Callable[[], object], rounds: int = 1) -> float:
+    def used_s() -> float:
+        whose = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
+        return sum(use.ru_utime + use.ru_stime for use in map(resource.getrusage, whose))
+
+    times_s = []
+    for _ in range(rounds):
+        started_s = used_s()
+        work()
+        times_s.append(used_s() - started_s)
+    return statistics.median(times_s)
+
+
+def cold_s(*command: object, rounds: int = 1) -> float:
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL, env=environment)
+    return cpu_s(lambda: run(list(map(str, command))), rounds)
+
+
+def scans(folder: str, library: Library) -> float:
+    command = *MOODGEN, "scan", folder, "--jobs", 1, "--db", library.path
+    first_s, again_s, warm_s = cold_s(*command), cold_s(*command, rounds=5), cpu_s(library.scan, 5)
+    print(
+        f"{folder}, {library.status().tracks} tracks: first scan {first_s:.1f} s; "
+        f"rescan {again_s / first_s:.1%} by the command ({again_s:.2f} s), "
+        f"{warm_s / first_s:.2%} in Python (target under 2%)"
+    )
+    return first_s
+
+
+def enlarged(source: Library, library: Library) -> None:
+    """Made-up tracks, whose moods are scattered around those of real ones."""
+    rng = np.random.default_rng(0)
+    real = np.array([(track.valence, track.arousal) for track in source.tracks()])
+    moods = (rng.choice(real, N_TRACKS) + rng.normal(0, 0.08, (N_TRACKS, 2))).clip(-1, 1).tolist()
+    seconds = rng.lognormal(np.log(230), 0.4, N_TRACKS).tolist()
+    with store.writing(library.path) as db, db:
+        db.execute("INSERT INTO models VALUES ('0123456789ab', NULL)")
+        for i, digest in enumerate(rng.integers(2**63, size=N_TRACKS).tolist()):
+            artist, title = f"Artist {i // 50}", f"A song with the number {i}"
+            path = f"/music/{artist}/Album {i // 10}/{title}.flac".encode()
+            db.execute(
+                "INSERT INTO files VALUES (?, ?, 0, ?, NULL, NULL)", (path, "0" * 48, digest)
+            )
+            db.execute(
+                "INSERT INTO readings VALUES (?, '0123456789ab', ?, ?, ?, ?, 0.3, 0.3, ?, ?, NULL)",
+                (digest, digest, *moods[i], seconds[i], title, artist),
+            )
+        catalogue.summarise(db)
+
+
+def queries(library: Library) -> None:
+    song = library.playlist("sad")[0].file
+    asked = {
+        ("--mood", "calm"): lambda: library.playlist("calm"),
+        ("--like", song): lambda: library.playlist(like=song),
+        ("--from", "tense", "--to", "calm", "--minutes", 40): lambda: library.journey(
+            "tense", "calm", minutes=40
+        ),
+        ("--group", "sad", "--tracks", 100): lambda: library.playlist(group="sad", tracks=100),
+        ("--group", "sad"): lambda: library.playlist(group="sad"),
+    }
+    print(f"{N_TRACKS:,} tracks (target: instant, taken as 100 ms in Python and 500 ms cold)")
+    for options, query in asked.items():
+        command_s = cold_s(*MOODGEN, "playlist", *options, "--db", library.path, rounds=5)
+        print(f"  {cpu_s(query, 5) * 1000:4.0f} ms, cold {command_s * 1000:4.0f} ms: {query()!r}")
+
+
+def main(scratch: Path, recordings: str, midi: str | None = None) -> None:
+    real, large = Library(scratch / "real"), Library(scratch / "large")
+    ours_s = scans(recordings, real)
+    files = [track.file for track in real.tracks()]
+    cold_s(sys.executable, "-c", PEER, files[0])  # Fills numba's cache.
+    theirs_s = cold_s(sys.executable, "-c", PEER, *files)
+    print(f"librosa's features alone: {theirs_s:.1f} s, {theirs_s / ours_s:.1f}× (target 2×)")
+    if midi:
+        scans(midi, Library(scratch / "midi"))
+    enlarged(real, large)
+    queries(large)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder), *sys.argv[1:])

@@ -1,0 +1,201 @@
+"""A collection of music, by mood."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from moodgen.core.errors import MoodgenError, checked_flag, checked_integer
+from moodgen.core.filenames import PathLike, user_path
+from moodgen.core.mood import MoodLike
+from moodgen.core.progress import Progress
+from moodgen.formats.saving import checked_destination
+from moodgen.library import catalogue, choosing, queries, store
+from moodgen.library.playlist import Playlist, Track
+
+BUILT_IN = "built-in"
+_MOST_JOBS = 1024
+
+
+class Scan(NamedTuple):
+    """What a scan did, in music files. `analysed` counts copies once, and leaves out failures."""
+
+    added: int
+    changed: int
+    moved: int
+    removed: int
+    unchanged: int
+    analysed: int
+    unreadable: dict[Path, str]
+    """The files and folders that could not be read, now or earlier, each with its cause."""
+
+
+class Status(NamedTuple):
+    folders: list[Path]
+    model: Path | None
+    """None for the built-in models."""
+    tracks: int
+    out_of_reach: int
+    """Of `tracks`, those on a drive or in a folder that a scan could not reach."""
+    waiting: int
+    """Files that the model has yet to read, after an interrupted scan or a change of model."""
+    unreadable: dict[Path, str]
+
+
+class Library:
+    """Folders of music, and the moods that a model predicts for them, in one SQLite file.
+
+    Without a path, the file is `MOODGEN_LIBRARY`, or one in the user's data folder. Nothing stays
+    open between calls, and nothing is ever written to the music.
+    """
+
+    def __init__(self, path: PathLike | None = None) -> None:
+        self.path = user_path(store.default_path() if path is None else path).absolute()
+
+    def __repr__(self) -> str:
+        return f"Library({str(self.path)!r})"
+
+    def scan(
+        self,
+        *folders: PathLike,
+        model: PathLike | None = None,
+        retry: bool = False,
+        jobs: int | None = None,
+        progress: Progress | None = None,
+    ) -> Scan:
+        """Add these folders or bring them up to date; with none, all that were scanned before.
+
+        The library keeps to a `model` file until it is given another, or "built-in". `retry` tries
+        unreadable files again although they have not changed.
+        """
+        from moodgen.library.reading import Listener
+        from moodgen.library.scan import scan
+
+        retry = checked_flag("retry", retry)
+        jobs = None if jobs is None else checked_integer("jobs", jobs, 1, _MOST_JOBS)
+        roots = [store.stored_path(folder) for folder in folders]
+        if not roots or not all(map(os.path.isdir, roots)):
+            roots = self._known_folders(roots)
+        listener = (
+            None
+            if model is None
+            else Listener.of(None if model == BUILT_IN else store.stored_path(model))
+        )
+        with store.writing(self.path) as db:
+            listener = listener or Listener.of_library(db)
+            counts, causes = scan(db, roots, listener, retry=retry, jobs=jobs, progress=progress)
+            scanned = tuple(store.within(root)[0] for root in roots)
+            causes |= {p: c for p, c in catalogue.unreadable(db).items() if p.startswith(scanned)}
+            catalogue.summarise(db)
+            catalogue.warn_of_unread(db)
+        return Scan._make([*(counts[name] for name in Scan._fields[:-1]), _by_path(causes)])
+
+    def forget(self, folder: PathLike) -> int:
+        """Take a folder's tracks out of the library, and return how many there were."""
+        root = store.stored_path(folder)
+        if not self.path.exists():
+            raise store.missing(self.path)
+        with store.writing(self.path) as db, db:
+            n_before, bounds = catalogue.count_tracks(db), store.within(root)
+            db.execute("DELETE FROM files WHERE path BETWEEN ? AND ?", bounds)
+            db.execute(
+                "DELETE FROM folders WHERE path BETWEEN ? AND ? OR path = ?", (*bounds, root)
+            )
+            if not db.total_changes:
+                raise MoodgenError(f"{folder} is not in the library; its status lists what is")
+            catalogue.summarise(db)
+            return n_before - catalogue.count_tracks(db)
+
+    def status(self) -> Status:
+        with store.reading(self.path) as db:
+            model = store.model_path(db)
+            return Status(
+                [_path(folder) for (folder,) in db.execute("SELECT path FROM folders")],
+                _path(model) if model else None,
+                catalogue.count_tracks(db),
+                sum(catalogue.away_folders(db)[0].values()),
+                catalogue.count_unread(db),
+                _by_path(catalogue.unreadable(db)),
+            )
+
+    def tracks(self) -> list[Track]:
+        """Every file that has a reading, by name, with copies and those out of reach."""
+        with store.reading(self.path) as db:
+            catalogue.warn_of_unread(db)
+            return catalogue.every_track(db)
+
+    def playlist(
+        self,
+        mood: MoodLike | None = None,
+        *,
+        group: str | None = None,
+        like: PathLike | None = None,
+        tracks: int | None = None,
+        minutes: float | None = None,
+    ) -> Playlist:
+        """The best matches first, for one of three things, and no song twice.
+
+        `mood` is a word or a (valence, arousal) pair. `group` is one of the four moods that divide
+        the collection: happy, exciting, sad or silent. `like` is a file, in the library or not.
+        Without `tracks` or `minutes`, it is a whole group, or else 25 tracks but at most a quarter
+        of the collection.
+        """
+        with store.reading(self.path) as db:
+            return queries.playlist(db, mood, group, like, tracks, minutes)
+
+    def journey(self, start: MoodLike, end: MoodLike, *, minutes: float) -> Playlist:
+        """Tracks that move steadily from one mood to another in this time, with no song twice."""
+        with store.reading(self.path) as db:
+            return queries.journey(db, start, end, minutes)
+
+    def save_map(self, path: PathLike, *, playlist: Playlist | None = None) -> None:
+        """Draw the collection on the plane, and a playlist over it, as PNG, SVG or PDF."""
+        from moodgen.plots.library import MOST_NAMED, library_figure
+        from moodgen.plots.theme import save_figure
+
+        destination = checked_destination(path)
+        if not isinstance(playlist, Playlist | None):
+            raise MoodgenError(f"playlist is {playlist!r}; it must come from playlist or journey")
+        with store.reading(self.path) as db:
+            songs = queries.playable(db)
+            named = songs.tracks(range(len(songs))) if len(songs) <= MOST_NAMED else []
+        named.sort(key=lambda track: track.label.casefold())
+        figure = library_figure(
+            songs.places,
+            choosing.four_moods(songs.places)[0],
+            choosing.FOUR_MOODS,
+            *choosing.middle_and_spread(songs.places),
+            marked=[(t.label, complex(t.valence, t.arousal)) for t in playlist or named],
+            playlist=playlist.title if playlist else None,
+        )
+        save_figure(figure, destination)
+
+    def _known_folders(self, named: list[bytes]) -> list[bytes]:
+        """The folders to scan. A missing one counts only if the library has files in it."""
+        missing = [folder for folder in named if not os.path.isdir(folder)]  # noqa: PTH112
+        if not os.path.exists(self.path):  # noqa: PTH110
+            raise _no_folder(missing[0] if missing else None)
+        with store.reading(self.path) as db:
+            known = [folder for (folder,) in db.execute("SELECT path FROM folders")]
+            for folder in missing:
+                held = db.execute(
+                    "SELECT 1 FROM files WHERE path BETWEEN ? AND ?", store.within(folder)
+                )
+                if not held.fetchone():
+                    raise _no_folder(folder)
+        if not (named or known):
+            raise _no_folder(None)
+        return named or known
+
+
+def _no_folder(folder: bytes | None) -> MoodgenError:
+    if folder is None:
+        return MoodgenError("the library has no folders yet; name one to scan")
+    return MoodgenError(f"cannot scan {_path(folder)}: there is no such folder")
+
+
+def _path(stored: bytes) -> Path:
+    return Path(os.fsdecode(stored))
+
+
+def _by_path(causes: dict[bytes, str]) -> dict[Path, str]:
+    return {_path(path): cause for path, cause in sorted(causes.items())}

@@ -1,0 +1,112 @@
+"""What the analyser hears in one file, and what its tags call it."""
+
+import os
+import sqlite3
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from moodgen.analysis.builtin import built_in_model
+from moodgen.core.errors import MoodgenError
+from moodgen.formats.labels import plain_title
+from moodgen.learn.loading import load_model
+from moodgen.library.store import model_path
+
+
+class Reading(NamedTuple):
+    """The columns of `readings`, less `digest` and `song`."""
+
+    model: str
+    valence: float | None = None
+    arousal: float | None = None
+    seconds: float | None = None
+    valence_sd: float | None = None
+    arousal_sd: float | None = None
+    title: str | None = None
+    artist: str | None = None
+    error: str | None = None
+
+
+class Listener(NamedTuple):
+    """A user's model, or else the built-in pair, as they were when the work began."""
+
+    path: bytes | None
+    fingerprints: dict[str, str]
+    """By the kind of music that each reads."""
+
+    @classmethod
+    def of(cls, path: bytes | None) -> "Listener":
+        if path is None:
+            kinds = ("audio", "symbolic")
+            return cls(None, {kind: built_in_model(kind).fingerprint for kind in kinds})
+        model = load_model(os.fsdecode(path))
+        return cls(path, {model.kind: model.fingerprint})
+
+    @classmethod
+    def of_library(cls, db: sqlite3.Connection) -> "Listener":
+        """The library's model as it is now, which may differ from what it was at the last scan."""
+        try:
+            return cls.of(model_path(db))
+        except MoodgenError as error:
+            raise MoodgenError(f"{error}; scan with another model, or with 'built-in'") from error
+
+    @property
+    def failure(self) -> str:
+        """Stands for the model of a failed reading, whose kind of music is not known."""
+        return " ".join(("not", *self.fingerprints.values()))
+
+    @property
+    def marks(self) -> set[str]:
+        """The values of `Reading.model` that are its own."""
+        return {self.failure, *self.fingerprints.values()}
+
+    def read(self, path: bytes) -> Reading:
+        """A reading or its `error`, with a `model` outside `marks` if the model has changed."""
+        from moodgen.analysis.analyse import analyse
+
+        name = Path(os.fsdecode(path))
+        try:
+            model = _loaded(self.path, self.failure) if self.path else None
+        except MoodgenError:
+            return Reading(model="")
+        if model and model.fingerprint not in self.marks:
+            return Reading(model.fingerprint)
+        try:
+            heard = analyse(name, model=model)
+        except Exception as error:  # Whatever one file does to a parser, the others go on.
+            cause = str(error) if isinstance(error, MoodgenError) else repr(error)
+            # The reading stays with the content, wherever that moves.
+            cause = cause.replace(f"cannot read {name}: ", "").replace(str(name), "it")
+            return Reading(self.failure, error=plain_title(cause))
+        is_audio = heard.notes is None
+        return Reading(
+            (model or built_in_model("audio" if is_audio else "symbolic")).fingerprint,
+            heard.valence,
+            heard.arousal,
+            heard.seconds,
+            heard.valence_sd,
+            heard.arousal_sd,
+            *(_tags(name) if is_audio else ()),
+        )
+
+
+# The mark is part of the key, so that a model that was trained again is loaded again.
+_loaded = lru_cache(1)(lambda path, mark: load_model(os.fsdecode(path)))
+
+
+def _tags(path: Path) -> tuple[str | None, str | None]:
+    """A recording's title and artist."""
+    import av
+
+    try:
+        with (
+            path.open("rb") as file,
+            # By descriptor, or FFmpeg would guess a format from the suffix.
+            av.open(open(file.fileno(), "rb", closefd=False), metadata_errors="replace") as sound,
+        ):
+            # Ogg keeps its tags with the stream, and the others with the container.
+            holders = [*(stream.metadata for stream in sound.streams.audio), sound.metadata]
+            tags = {key.lower(): plain_title(text) for h in holders for key, text in h.items()}
+    except (av.FFmpegError, OSError):
+        return None, None
+    return tags.get("title") or None, tags.get("artist") or tags.get("album_artist") or None

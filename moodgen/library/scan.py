@@ -1,0 +1,165 @@
+"""Bringing the library up to date with some folders.
+
+A scan lists the files, digests those that are new or changed, and analyses the content that has
+no reading. Each step commits as it goes, so the next scan takes up where a killed one stopped.
+"""
+
+# ruff: noqa: PTH110, PTH119, PTH120  Paths are bytes here.
+
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from moodgen.core.errors import MoodgenError
+from moodgen.core.progress import Progress, part_of
+from moodgen.library.analysing import analyse_all, committing, unread_files
+from moodgen.library.reading import Listener
+from moodgen.library.store import within
+from moodgen.library.walk import Found, digest_of, is_hidden, walk
+
+_DIGESTING_SHARE = 0.05
+
+
+class _Known(NamedTuple):
+    stamp: str
+    inode: int
+    digest: int | None
+    error: str | None
+    away: bytes | None
+
+
+def scan(
+    db: sqlite3.Connection,
+    roots: list[bytes],
+    listener: Listener,
+    *,
+    retry: bool,
+    jobs: int | None,
+    progress: Progress | None,
+) -> tuple[Counter[str], dict[bytes, str]]:
+    """Counts under the names in `Scan`, and the folders out of reach, each with its cause."""
+    scanned = tuple(within(root)[0] for root in roots)
+    folders = {folder for (folder,) in db.execute("SELECT path FROM folders")}
+    found = walk({*roots, *(folder for folder in folders if folder.startswith(scanned))})
+    known = {path: _Known(*rest) for path, *rest in db.execute("SELECT * FROM files")}
+    _note_folders(db, folders, roots, found)
+    _note_model(db, listener)
+    counts = _note_files(db, found, known, part_of(progress, 0, _DIGESTING_SHARE))
+    counts["removed"] = _note_missing(db, scanned, found, known)
+    unread = unread_files(db, found, retry=retry)
+    counts["analysed"] = analyse_all(
+        db, unread, found, listener, jobs, part_of(progress, _DIGESTING_SHARE, 1)
+    )
+    return counts, found.out_of_reach
+
+
+def _note_folders(
+    db: sqlite3.Connection, known: set[bytes], roots: list[bytes], found: Found
+) -> None:
+    """Remember the outermost folders, and within them the hidden ones and the drives.
+
+    A drive needs its own entry, so that unplugging it is not taken for deleting its music.
+    """
+    outer = known.union(roots)
+
+    def is_covered(folder: bytes) -> bool:
+        for above in _folders_above(folder):
+            if is_hidden(os.path.basename(folder)):
+                return False
+            if (folder := above) in outer:
+                return True
+        return False
+
+    kept = {folder for folder in outer if not is_covered(folder)}
+    kept |= {f for f in known if f in found.out_of_reach or f not in found.folders}
+    with db:
+        db.executemany("DELETE FROM folders WHERE path = ?", zip(known - kept - found.drives))
+        db.executemany("INSERT INTO folders VALUES (?)", zip((kept | found.drives) - known))
+
+
+def _note_model(db: sqlite3.Connection, listener: Listener) -> None:
+    wanted = {(mark, listener.path) for mark in listener.marks}
+    if wanted != set(db.execute("SELECT * FROM models")):
+        with db:
+            db.execute("DELETE FROM models")
+            db.executemany("INSERT INTO models VALUES (?, ?)", wanted)
+
+
+def _note_files(
+    db: sqlite3.Connection, found: Found, known: dict[bytes, _Known], progress: Progress | None
+) -> Counter[str]:
+    """Record the new and changed files. The old path of one that moved is taken out of `known`."""
+    counts: Counter[str] = Counter()
+    fresh = []
+    for path, now in found.files.items():
+        old = known.get(path)
+        if not old or old.stamp != now.stamp or old.error:
+            fresh.append(path)
+            continue
+        counts["unchanged"] += old.digest is not None
+        if old.away:
+            db.execute("UPDATE files SET away = NULL WHERE path = ?", (path,))
+    # A folder that is renamed keeps its files' stamps and inodes, so they need not even be read.
+    digests = {old[:2]: old.digest for old in known.values() if old.inode} if fresh else {}
+    for path in committing(db, fresh, len(fresh), progress):
+        now, old = found.files[path], known.get(path)
+        digest, error = (digests[now], None) if digests.get(now) else _identified(path)
+        if old and old.digest:
+            counts["unchanged" if old.digest == digest else "changed"] += 1
+        elif digest and (origin := _origin(db, digest, found)):
+            db.execute("DELETE FROM files WHERE path = ?", (origin,))
+            del known[origin]
+            counts["moved"] += 1
+        elif digest:
+            counts["added"] += 1
+        db.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, NULL)", (path, *now, digest, error))
+    return counts
+
+
+def _identified(path: bytes) -> tuple[int | None, str | None]:
+    """A file's digest if it is music, and the error if it cannot be opened."""
+    from moodgen.analysis.files import _is_music
+
+    try:
+        return digest_of(path) if _is_music(Path(os.fsdecode(path))) else None, None
+    except (OSError, MoodgenError) as error:
+        return None, str(getattr(error.__cause__ or error, "strerror", error))
+
+
+def _origin(db: sqlite3.Connection, digest: int, found: Found) -> bytes | None:
+    """A path that held this content and is no longer there."""
+    paths = db.execute("SELECT path FROM files WHERE digest = ?", (digest,))
+    return next((p for (p,) in paths if p not in found.files and not os.path.exists(p)), None)
+
+
+def _note_missing(
+    db: sqlite3.Connection, scanned: tuple[bytes, ...], found: Found, known: dict[bytes, _Known]
+) -> int:
+    """Drop the files that are gone, and mark those out of reach. Returns the tracks dropped."""
+    n_removed = 0
+    with db:
+        for path in known.keys() - found.files.keys():
+            if not path.startswith(scanned):
+                continue
+            ways = path, *_folders_above(path)
+            if barrier := next((way for way in ways if way in found.out_of_reach), None):
+                if known[path].away != barrier:
+                    db.execute("UPDATE files SET away = ? WHERE path = ?", (barrier, path))
+            else:
+                db.execute("DELETE FROM files WHERE path = ?", (path,))
+                n_removed += known[path].digest is not None
+        for (folder,) in db.execute("SELECT path FROM folders").fetchall():
+            held = db.execute(
+                "SELECT 1 FROM files WHERE path BETWEEN ? AND ? AND digest", within(folder)
+            )
+            if not held.fetchone() and not os.path.exists(folder):
+                db.execute("DELETE FROM folders WHERE path = ?", (folder,))
+    return n_removed
+
+
+def _folders_above(path: bytes) -> Iterator[bytes]:
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
