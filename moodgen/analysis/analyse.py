@@ -1,87 +1,61 @@
 """From a file or notes to an `Analysis`."""
 
-import io
 import os
-from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeAlias
 
-import numpy as np
-
-from moodgen.analysis import symbolic
 from moodgen.analysis.builtin import built_in_model
-from moodgen.analysis.music import Music
 from moodgen.analysis.result import Analysis
-from moodgen.core.arrays import Samples
+from moodgen.analysis.sources import Source, music_of, name_of
 from moodgen.core.errors import MoodgenError
-from moodgen.core.filenames import user_path
-from moodgen.core.notes import Notes
-from moodgen.formats.midi_read import notes_from_midi
+from moodgen.learn.loading import AnyModel, load_model
 from moodgen.learn.model import Model
 
-if TYPE_CHECKING:
-    from pretty_midi import PrettyMIDI
-
-
-class HasMidi(Protocol):
-    def midi_bytes(self) -> bytes: ...
-
-
-Source: TypeAlias = "str | os.PathLike[str] | Notes | HasMidi | PrettyMIDI | Samples"
+__all__ = ["Source", "analyse", "checked_model"]
 
 
 def analyse(
     source: Source,
     *,
-    model: Model | str | os.PathLike[str] | None = None,
+    model: AnyModel | str | os.PathLike[str] | None = None,
     sample_rate: float | None = None,
+    melody: "Source | None" = None,
 ) -> Analysis:
     """Predict the mood that listeners would hear in a piece, a PrettyMIDI or a file.
 
     A file may be MIDI, MusicXML, ABC, kern or a recording, and is recognised by its content.
     With `sample_rate`, the source is an array of samples: (frames,) or (frames, channels).
-    `model` replaces the built-in model for that kind of music.
+    `model` replaces the built-in one; a piece is rendered if the model reads audio. `melody` is
+    for a model that was trained on recordings paired with their melodies.
     """
+    chosen = None if model is None else checked_model(model)
+    kind = chosen.kind if chosen else None
+    if melody is not None and kind != "paired":
+        raise MoodgenError("a melody is only for a model trained on recordings with their melodies")
+    name = name_of(source, sample_rate)
+    music = music_of(source, kind=kind, melody=melody, sample_rate=sample_rate)
+    chosen = chosen or built_in_model(music.kind)
+    if chosen.kind != music.kind:
+        wanted = "recordings with their melodies" if kind == "paired" else f"{kind} music"
+        raise MoodgenError(f"{name} is {music.kind}, but the model is for {wanted}")
+    if isinstance(chosen, Model):
+        return Analysis(music, chosen, name=name)
+    from moodgen.analysis.trained import TrainedAnalysis
+
+    return TrainedAnalysis(music, chosen, name=name)
+
+
+def checked_model(model: object) -> AnyModel:
+    """A model that can hear music, opened if it is a path."""
     if isinstance(model, str | os.PathLike):
-        model = Model.load(model)
-    elif not isinstance(model, Model | None):
-        raise MoodgenError(f"model is {model!r}; it must be the path of a model file")
-    if isinstance(source, str | os.PathLike):
-        name, music = os.fspath(source), _read(user_path(source))
-    elif sample_rate is not None:
-        from moodgen.analysis import audio
+        model = load_model(model)
+    if isinstance(model, Model):
+        return model
+    from moodgen.learn.trained import TrainedModel
 
-        name, music = "the audio", audio.from_samples(np.asarray(source), sample_rate)
-    else:
-        name = "the music"
-        music = symbolic.SymbolicMusic(_notes(source), name=name)
-    model = model or built_in_model(music.kind)
-    if model.kind != music.kind:
-        raise MoodgenError(f"{name} is {music.kind}, but the model is for {model.kind} music")
-    return Analysis(music, model, name=name)
-
-
-def _read(path: Path) -> Music:
-    # Opening a pipe or a device could wait for ever.
-    if os.path.exists(path) and not path.is_file():  # noqa: PTH110  It never raises.
-        what = "a folder" if path.is_dir() else "not an ordinary file"
-        raise MoodgenError(f"cannot read {path}: it is {what}")
-    if symbolic.is_symbolic(path):
-        return symbolic.read(path)
-    from moodgen.analysis import audio
-
-    return audio.read(path)
-
-
-def _notes(source: object) -> Notes:
-    if isinstance(source, Notes):
-        return source
-    if hasattr(source, "midi_bytes"):
-        return notes_from_midi(source.midi_bytes())
-    if hasattr(source, "instruments") and hasattr(source, "write"):
-        saved = io.BytesIO()
-        source.write(saved)
-        return notes_from_midi(saved.getvalue())
-    raise MoodgenError(
-        f"cannot analyse a value of type {type(source).__name__}; "
-        "give a piece, a PrettyMIDI, the path of a file, or samples and their sample_rate"
-    )
+    if not isinstance(model, TrainedModel):
+        raise MoodgenError(f"model is {model!r}; it must be a model, or the path of a model file")
+    if model.kind == "table":
+        raise MoodgenError(
+            f"the model reads columns that moodgen did not measure, such as {model.features[0]!r}; "
+            "train it on files, or call its predict(rows) from Python"
+        )
+    return model

@@ -9,7 +9,7 @@ from moodgen.analysis.analyse import analyse
 from moodgen.analysis.symbolic import is_symbolic
 from moodgen.core.errors import MoodgenError
 from moodgen.formats.midi_read import read_limited
-from moodgen.learn.model import Model
+from moodgen.learn.loading import AnyModel
 
 _SYMBOLIC_SUFFIXES = "mid midi kar rmi smf musicxml mxl abc krn"
 _AUDIO_SUFFIXES = "wav flac ogg oga opus mp3 m4a aac aif aiff aifc au caf w64 wma wv ape mka"
@@ -31,14 +31,20 @@ def music_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def file_entry(
-    path: Path, *, model: Model | None = None, features: bool = True, curve: bool = False
+    path: Path,
+    *,
+    model: AnyModel | None = None,
+    melody: Path | None = None,
+    features: bool = True,
+    curve: bool = False,
 ) -> dict[str, Any]:
     """`file`, and then either the fields of `Analysis.to_dict` or `error`."""
     entry = {"file": _printable(str(path))}
     try:
         if os.path.isdir(path) and os.access(path, os.R_OK):  # noqa: PTH112
             raise MoodgenError(f"the folder {path} holds no MIDI, notation or audio files")
-        return entry | analyse(path, model=model).to_dict(features=features, curve=curve)
+        heard = analyse(path, model=model, melody=melody)
+        return entry | heard.to_dict(features=features, curve=curve)
     except MoodgenError as error:
         return entry | {"error": _printable(str(error))}
 

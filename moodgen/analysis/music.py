@@ -21,7 +21,7 @@ from moodgen.features.registry import Registry
 class Music(Protocol):
     @property
     def kind(self) -> str:
-        """Either "symbolic" or "audio"."""
+        """One of "symbolic", "audio" and "paired"."""
 
     @property
     def registry(self) -> Registry[Any]:

@@ -2,15 +2,16 @@
 
 import os
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from moodgen.analysis.music import Music
-from moodgen.core.arrays import FloatArray
+from moodgen.core.arrays import BoolArray, FloatArray
 from moodgen.core.errors import MoodgenError
 from moodgen.core.mood import Mood, nearest_word
 from moodgen.formats.saving import checked_destination
+from moodgen.learn.loading import AnyModel
 from moodgen.learn.model import Model, Prediction
 
 CURVE_STEP_S = 0.5
@@ -19,6 +20,8 @@ _LINEAR_UP_TO = 0.8
 _FULL_HEARING_S, _GLIMPSE_S = 40.0, 5.0
 _MOST_DRIVERS = 4
 _LEAST_EFFECT = 0.03
+_FIELDS = ("valence", "arousal", "valence_sd", "arousal_sd", "mood", "seconds", "notes")
+_FIELDS_IF_TRAINED = ("label", "ratings")
 
 
 class Driver(NamedTuple):
@@ -36,7 +39,10 @@ class Driver(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """The mood of the ten seconds around each time, twice a second; NaN in silence."""
+    """The mood of the ten seconds around each time, twice a second; NaN in silence.
+
+    A model that was trained on segments listens for their length instead.
+    """
 
     times: FloatArray
     valence: FloatArray
@@ -44,18 +50,25 @@ class Curve(NamedTuple):
 
 
 def heard(model: Model, rows: FloatArray, seconds: FloatArray | float) -> Prediction:
-    """The model's prediction for passages of these lengths, on the mood plane.
+    """The model's prediction for passages of these lengths, on the mood plane."""
+    mean, sd, contributions = model.predict(rows)
+    return Prediction(*on_plane(mean, sd, seconds), contributions)
+
+
+def on_plane(
+    mean: FloatArray, sd: FloatArray, seconds: FloatArray | float
+) -> tuple[FloatArray, FloatArray]:
+    """A mean and its uncertainty, each (passages, 2), as they are reported.
 
     Beyond ±0.8 the mean bends towards ±1, which keeps its order. Passages under 40 s tell
     less, and get a wider uncertainty. Under 5 s the mean also shrinks toward the centre.
     """
-    mean, sd, contributions = model.predict(rows)
     mean = mean * np.reshape(np.minimum(seconds / _GLIMPSE_S, 1), (-1, 1)) ** 0.5
     inner, room = np.clip(mean, -_LINEAR_UP_TO, _LINEAR_UP_TO), 1 - _LINEAR_UP_TO
     excess = (mean - inner) / room
     brevity = _FULL_HEARING_S / np.clip(seconds, 0.01, _FULL_HEARING_S)
     widened = np.minimum(sd * np.reshape(brevity, (-1, 1)) ** 0.25, np.maximum(sd, 1))
-    return Prediction(inner + room * excess / np.hypot(1, excess), widened, contributions)
+    return inner + room * excess / np.hypot(1, excess), widened
 
 
 class Analysis:
@@ -65,17 +78,48 @@ class Analysis:
     counts a symbolic source's note-ons, and is None for sound. The rest is computed when asked for.
     """
 
-    def __init__(self, music: Music, model: Model, *, name: str) -> None:
+    label: str | None = None
+    """The class that a model of classes names."""
+    ratings: dict[str, float] | None = None
+    """A trained regressor's valence and arousal on the scale of its own ratings."""
+    _window_s = _CURVE_WINDOW_S
+
+    def __init__(self, music: Music, model: AnyModel, *, name: str) -> None:
         self._music, self._model, self._name = music, model, name
-        self._values = music.measure(model.features)
-        if np.isnan(self._values).all():
+        rows = self._measured()
+        self._rows = rows[~np.isnan(rows).all(axis=1)]
+        if not len(self._rows):
             raise MoodgenError(f"{name} holds nothing to judge a mood by, such as notes or a beat")
-        mean, sd, contributions = heard(model, self._values[None], music.seconds)
-        self._contributions = contributions[0]
+        mean, sd = self._whole()
         self.valence, self.arousal = map(float, mean[0])
         self.valence_sd, self.arousal_sd = map(float, sd[0])
         self.seconds = music.seconds
         self.notes = music.n_notes
+
+    def _measured(self) -> FloatArray:
+        """(passages, features): the rows from which the whole is judged."""
+        return self._music.measure(self._model.features)[None]
+
+    def _whole(self) -> tuple[FloatArray, FloatArray]:
+        return self._heard[:2]
+
+    def _moods(self, rows: FloatArray) -> FloatArray:
+        return heard(cast(Model, self._model), rows, self._window_s).mean
+
+    def _effects(self) -> tuple[FloatArray, BoolArray]:
+        """(features, 2): each feature's effect, and whether it comes of a high value."""
+        effects, heights = self._heard.contributions[0], np.array(cast(Model, self._model).effects)
+        return effects, (effects > 0) == (heights[..., -1] > heights[..., 0])
+
+    @cached_property
+    def _heard(self) -> Prediction:
+        return heard(cast(Model, self._model), self._rows, self._music.seconds)
+
+    @cached_property
+    def _values(self) -> FloatArray:
+        """Each feature's mean over the passages where it is defined."""
+        counts = (~np.isnan(self._rows)).sum(axis=0)
+        return np.asarray(np.nansum(self._rows, axis=0) / np.where(counts, counts, np.nan))
 
     def __repr__(self) -> str:
         return (
@@ -97,17 +141,15 @@ class Analysis:
     @cached_property
     def drivers(self) -> list[Driver]:
         """The largest few effects on valence, and then on arousal."""
-        return [driver for axis in Mood._fields for driver in self._drivers_of(axis)]
+        axes = zip(Mood._fields, *(each.T for each in self._effects()), strict=True)
+        return [driver for axis in axes for driver in self._drivers_of(*axis)]
 
-    def _drivers_of(self, axis: str) -> list[Driver]:
-        output = Mood._fields.index(axis)
-        effects = self._contributions[:, output]
+    def _drivers_of(self, axis: str, effects: FloatArray, is_high: BoolArray) -> list[Driver]:
         by_words: dict[str, Driver] = {}
         for index in np.argsort(-np.abs(effects))[: np.count_nonzero(effects)].tolist():
             name, effect = self._model.features[index], float(effects[index])
-            heights = self._model.effects[index][output]
             low, high = self._music.registry[name].words or (f"low {name}", f"high {name}")
-            words = high if (effect > 0) == (heights[-1] > heights[0]) else low
+            words = high if is_high[index] else low
             first = by_words.get(words) or Driver(axis, words, 0, name, float(self._values[index]))
             by_words[words] = first._replace(effect=first.effect + effect)
         ranked = sorted(by_words.values(), key=lambda driver: -abs(driver.effect))
@@ -117,20 +159,20 @@ class Analysis:
     def curve(self) -> Curve:
         times_s = np.arange(0, self.seconds + 1e-9, CURVE_STEP_S)
         # Windows keep their length at the ends, where a shorter one would be erratic.
-        latest_s = max(self.seconds - _CURVE_WINDOW_S, 0)
+        latest_s = max(self.seconds - self._window_s, 0)
         starts_s, window = np.unique(
-            np.clip(times_s - _CURVE_WINDOW_S / 2, 0, latest_s), return_inverse=True
+            np.clip(times_s - self._window_s / 2, 0, latest_s), return_inverse=True
         )
-        ends_s = np.minimum(starts_s + _CURVE_WINDOW_S, max(self.seconds, CURVE_STEP_S))
+        ends_s = np.minimum(starts_s + self._window_s, max(self.seconds, CURVE_STEP_S))
         rows = self._music.measure_spans(self._model.features, starts_s, ends_s)
-        moods = heard(self._model, rows, _CURVE_WINDOW_S).mean
+        moods = self._moods(rows)
         moods[np.isnan(rows).all(axis=1)] = np.nan
         return Curve(times_s, moods[window, 0], moods[window, 1])
 
     def to_dict(self, *, features: bool = True, curve: bool = False) -> dict[str, Any]:
         """Plain values for JSON. An undefined number is None."""
-        names = ("valence", "arousal", "valence_sd", "arousal_sd", "mood", "seconds", "notes")
-        fields = {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+        values = {name: getattr(self, name) for name in (*_FIELDS, *_FIELDS_IF_TRAINED)}
+        fields = {name: value for name, value in values.items() if value is not None}
         fields["drivers"] = [driver._asdict() for driver in self.drivers]
         if features:
             fields["features"] = {name: _plain(value) for name, value in self.features.items()}

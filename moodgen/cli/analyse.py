@@ -3,42 +3,67 @@
 import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import click
+
+from moodgen.cli import options
+from moodgen.cli.output import print_json, progress_bar
 
 Entry = dict[str, Any]
 
 _SUMMARY = ("file", "valence", "arousal", "valence_sd", "arousal_sd", "mood", "seconds", "notes")
 
 
-def analyse(
-    paths: list[Path],
-    *,
-    json: bool = False,
-    csv: bool = False,
-    curve: bool = False,
-    plot: Path | None = None,
-    model: Path | None = None,
-    jobs: int | None = None,
+@click.command("analyse", short_help="Predict the mood that listeners would hear in music.")
+@click.argument("paths", metavar="FILE_OR_FOLDER...", nargs=-1, required=True)
+@options.as_json
+@click.option("--csv", is_flag=True, help="Print a table, a row per file.")
+@click.option("--curve", is_flag=True, help="Give the mood twice a second, too.")
+@click.option("--plot", metavar="FILE", help="Draw one file's analysis, or a map of many.")
+@click.option("--model", metavar="FILE", help="Use this model, not the built-in ones.")
+@click.option("--melody", metavar="FILE", help="One recording's melody, for a model on both.")
+@options.jobs
+def command(
+    paths: list[str],
+    as_json: bool,
+    csv: bool,
+    curve: bool,
+    plot: str | None,
+    model: str | None,
+    melody: str | None,
+    jobs: int | None,
 ) -> None:
-    """Predict the mood that listeners would hear in music."""
+    """Predict the mood that listeners would hear in music.
+
+    Give MIDI, MusicXML, ABC, kern or audio files, or folders of them. JSON has every feature.
+    """
+    from moodgen.analysis.analyse import checked_model
     from moodgen.analysis.files import file_entry, music_files
     from moodgen.batch.runner import run_all
-    from moodgen.cli.output import print_json, progress_bar
     from moodgen.core.errors import MoodgenError
     from moodgen.core.filenames import user_path
-    from moodgen.learn.model import Model
 
-    if json and csv:
+    if as_json and csv:
         raise MoodgenError("--json and --csv both print to the screen; choose one")
-    plot = _checked_plot(plot) if plot else None
+    picture = None
+    if plot:
+        from moodgen.plots.analysis import checked_picture
+
+        picture = checked_picture(plot)
+    chosen = checked_model(model) if model else None
     files = music_files(map(user_path, paths))
+    if chosen and chosen.kind == "paired":
+        from moodgen.analysis.paired import without_melodies
+
+        files = without_melodies(files)
+    if melody and len(files) > 1:
+        raise MoodgenError(f"--melody is for one recording, but there are {len(files)} files")
     work = partial(
         file_entry,
-        model=Model.load(model) if model else None,
-        features=json,
+        model=chosen,
+        melody=user_path(melody) if melody else None,
+        features=as_json,
         curve=curve or (plot is not None and len(files) == 1),
     )
     plotted: list[Entry] = []
@@ -57,71 +82,42 @@ def analyse(
     with progress_bar("Analysing") as advance:
         entries = noted(run_all(work, files, jobs=jobs, progress=advance))
         if csv:
-            _print_csv(entries, curve=curve)
+            _print_csv(entries, curve=curve, labelled=bool(getattr(chosen, "classes", None)))
         else:
             for entry in entries:
-                (print_json if json else _print_words)(entry)
-    if plot and plotted:
+                (print_json if as_json else _print_words)(entry)
+    if picture and plotted:
         from moodgen.plots.analysis import analysis_figure, collection_figure
         from moodgen.plots.theme import save_figure
 
         figure = analysis_figure(plotted[0]) if len(files) == 1 else collection_figure(plotted)
-        save_figure(figure, plot)
+        save_figure(figure, picture)
     if failed:
         sys.exit(1)
-
-
-_PATH = click.Path(readable=False, path_type=Path)
-command = click.Command(
-    "analyse",
-    callback=analyse,
-    help=f"{analyse.__doc__}\n\nGive MIDI, MusicXML, ABC, kern or audio files, or folders of them.",
-    params=[
-        click.Argument(["paths"], metavar="FILE_OR_FOLDER...", nargs=-1, required=True, type=_PATH),
-        click.Option(["--json"], is_flag=True, help="Print JSON, with every feature."),
-        click.Option(["--csv"], is_flag=True, help="Print a table, a row per file."),
-        click.Option(["--curve"], is_flag=True, help="Give the mood twice a second, too."),
-        click.Option(["--plot"], type=_PATH, help="Draw one file's analysis, or a map of many."),
-        click.Option(["--model"], type=_PATH, help="Use this model, not the built-in ones."),
-        click.Option(["--jobs"], type=int, help="The most processes; one per core if not given."),
-    ],
-)
-
-
-def _checked_plot(path: Path) -> Path:
-    from moodgen.core.errors import unknown
-    from moodgen.formats.saving import checked_destination
-    from moodgen.plots.theme import FIGURE_SUFFIXES
-
-    if path.suffix.lower() not in FIGURE_SUFFIXES:
-        raise unknown("picture suffix", path.suffix, FIGURE_SUFFIXES)
-    return checked_destination(path)
 
 
 def _curve_rows(entry: Entry) -> Iterator[tuple[Any, ...]]:
     return zip(*entry.get("curve", {}).values(), strict=True)
 
 
-def _print_csv(entries: Iterable[Entry], *, curve: bool) -> None:
-    from moodgen.formats.tables import write_table
+def _print_csv(entries: Iterable[Entry], *, curve: bool, labelled: bool) -> None:
+    from moodgen.formats.tables import print_table
 
-    columns = ("file", "seconds", "valence", "arousal", "error") if curve else (*_SUMMARY, "error")
+    summary = (*_SUMMARY, "label") if labelled else _SUMMARY
+    columns = (*(("file", "seconds", "valence", "arousal") if curve else summary), "error")
 
     def rows(entry: Entry) -> list[list[object]]:
         if "curve" in entry:
             return [[entry["file"], *point, None] for point in _curve_rows(entry)]
         return [[entry.get(column) for column in columns]]
 
-    # The table brings its own line endings, which Windows would double.
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(newline="")
-    write_table(sys.stdout, columns, (row for entry in entries for row in rows(entry)))
+    print_table(columns, (row for entry in entries for row in rows(entry)))
 
 
 def _print_words(entry: Entry) -> None:
     if "error" in entry:
         return
-    print(f"{entry['file']}: {entry['mood']}")
+    print(f"{entry['file']}: {entry.get('label', entry['mood'])}")
     for axis in ("valence", "arousal"):
         drivers = (driver for driver in entry["drivers"] if driver["axis"] == axis)
         reasons = ", ".join(f"{driver['words']} ({driver['effect']:+.2f})" for driver in drivers)

@@ -5,6 +5,7 @@ import itertools
 import math
 import os
 import re
+import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -89,6 +90,11 @@ class Row(NamedTuple):
         shown = repr(text[:_MOST_SHOWN]) if text else "empty"
         raise self.error(f"{column} is {shown}; it must be a number{span}")
 
+    def is_number(self, column: str) -> bool:
+        """Whether a cell is written as a number."""
+        text = self.text(column).translate(_SIGNS)
+        return bool(_PLAIN.fullmatch(text) or _GROUPED.fullmatch(text))
+
     def _parsed(self, column: str, text: str) -> float:
         plain, grouped = _PLAIN.fullmatch(text), _GROUPED.fullmatch(text)
         if grouped and not (plain and self._is_decimal_mark(grouped[1], column)):
@@ -126,7 +132,7 @@ def read_table(
     repeated headers and `#` comments are skipped.
     """
     path = user_path(path)
-    lines = _read_lines(path, most_bytes)
+    lines = read_lines(path, most_bytes)
     n_titles, separator, columns = _find_header(path, lines, wanted)
     reader = _reader(lines[n_titles + 1 :], separator)
     records = []
@@ -156,6 +162,14 @@ def write_table(stream: TextIO, columns: Sequence[str], rows: Iterable[Iterable[
     csv.writer(stream).writerows(map(_cell, row) for row in itertools.chain([columns], rows))
 
 
+def print_table(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+    """Write CSV to standard output; see `write_table`."""
+    # The table brings its own line endings, which Windows would double.
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(newline="")
+    write_table(sys.stdout, columns, rows)
+
+
 def save_table(path: Path, columns: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     """Save a UTF-8 CSV file; see `write_table`."""
     with (
@@ -171,7 +185,8 @@ def _cell(value: object) -> object:
     return None if value != value else value
 
 
-def _read_lines(path: Path, most_bytes: int) -> list[str]:
+def read_lines(path: Path, most_bytes: int = MOST_BYTES) -> list[str]:
+    """The lines of a UTF-8 file."""
     try:
         if path.exists() and not path.is_file():
             raise MoodgenError(f"cannot read {path}: it is not an ordinary file")
@@ -189,7 +204,8 @@ def _reader(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
 
 
-def _column_name(heading: str) -> str:
+def column_name(heading: str) -> str:
+    """A heading as `Table.columns` has it."""
     return "_".join(heading.lstrip("#").casefold().replace("-", " ").split())
 
 
@@ -202,16 +218,20 @@ def _find_header(
     for separators in (_SEPARATORS[:-1], _SEPARATORS[-1]):
         for (n_titles, line), separator in itertools.product(top, separators):
             try:
-                columns = tuple(map(_column_name, next(_reader([line], separator))))
+                columns = tuple(map(column_name, next(_reader([line], separator))))
             except csv.Error:
                 continue
             if any(set(choice) <= set(columns) for choice in wanted):
                 return n_titles, separator, columns
+    raise no_header(path, wanted)
+
+
+def no_header(path: Path, wanted: Sequence[Collection[str]]) -> MoodgenError:
     choices = "; or ".join(", ".join(choice) for choice in wanted)
-    raise MoodgenError(f"{path} has no header line with the columns {choices}")
+    return MoodgenError(f"{path} has no header line with the columns {choices}")
 
 
 def _holds_data(cells: list[str], columns: tuple[str, ...]) -> bool:
     if not any(map(str.strip, cells[1:])):
         return bool(cells) and cells[0].strip()[:1] not in ("", "#")
-    return any(_column_name(cell) != column for cell, column in zip(cells, columns, strict=False))
+    return any(column_name(cell) != column for cell, column in zip(cells, columns, strict=False))

@@ -1,15 +1,12 @@
 """Cross-validation that keeps related rows, such as one game's pieces, on one side of a split."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from moodgen.core.arrays import FloatArray, IntArray
 from moodgen.core.errors import MoodgenError
-
-Setting = TypeVar("Setting")
 
 
 def grouped_folds(
@@ -51,21 +48,3 @@ def held_out(
     folds = grouped_folds(groups, n_folds=n_folds, seed=seed)
     predictions = np.concatenate([fit_and_predict(train, test) for train, test in folds])
     return predictions[np.argsort(np.concatenate([test for _, test in folds]))]
-
-
-def best_settings(
-    settings: Sequence[Setting],
-    fit_and_predict: Callable[[Setting, IntArray, IntArray], FloatArray],
-    targets: FloatArray,
-    groups: ArrayLike,
-) -> list[Setting]:
-    """For each column of `targets`, the setting with the least held-out squared error.
-
-    Called inside `held_out`, on its training rows alone, this makes the folds nested.
-    """
-
-    def with_each(train: IntArray, test: IntArray) -> FloatArray:
-        return np.stack([fit_and_predict(setting, train, test) for setting in settings], axis=1)
-
-    errors = ((held_out(with_each, groups) - targets[:, None]) ** 2).mean(axis=0)
-    return [settings[best] for best in errors.argmin(axis=0)]

@@ -1,9 +1,34 @@
 """Opening a user's model."""
 
-from moodgen.core.filenames import PathLike
+from typing import TYPE_CHECKING, TypeAlias, Union
+
+from moodgen.core.errors import MoodgenError
+from moodgen.core.filenames import PathLike, user_path
 from moodgen.learn.model import Model
 
+if TYPE_CHECKING:
+    from moodgen.learn.trained import TrainedModel
 
-def load_model(path: PathLike) -> Model:
-    """Read a model file. Loading runs no code from it."""
+AnyModel: TypeAlias = Union[Model, "TrainedModel"]
+"""Either has a `kind` and a `fingerprint`, can be pickled for a worker, and suits `analyse`."""
+
+
+def load_model(path: PathLike) -> AnyModel:
+    """Read a model that `train` saved, or an additive one. Loading runs no code from the file."""
+    file = user_path(path)
+    try:
+        if file.exists() and not file.is_file():
+            raise MoodgenError(f"cannot read the model {path}: it is not an ordinary file")
+        with file.open("rb") as stream:
+            head = stream.read(2)
+            if head == b"PK":
+                from moodgen.learn.storing import MOST_BYTES, read_trained
+
+                return read_trained(head + stream.read(MOST_BYTES), path)
+    except OSError as error:
+        raise MoodgenError(f"cannot read the model {path}: {error.strerror}") from error
+    if head.startswith(b"\x80"):
+        raise MoodgenError(
+            f"{path} is a pickle, which could run code; use a model from `moodgen train`"
+        )
     return Model.load(path)

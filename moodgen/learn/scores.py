@@ -1,8 +1,12 @@
 """How well predictions agree with ratings."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from moodgen.core.arrays import BoolArray, FloatArray
+from moodgen.core.arrays import BoolArray, FloatArray, IntArray
+
+_N_DRAWS = 1000
 
 
 def correlations(predicted: FloatArray, rated: FloatArray) -> FloatArray:
@@ -21,3 +25,56 @@ def auc(predicted: FloatArray, is_high: BoolArray) -> float:
     from sklearn.metrics import roc_auc_score
 
     return float(roc_auc_score(is_high, predicted))
+
+
+def rating_scores(
+    predicted: FloatArray, rated: FloatArray, groups: IntArray
+) -> dict[str, FloatArray]:
+    """One axis's "r2", "r", "mae" and "rmse", each as its value and the ends of a 95% interval."""
+    x, y = predicted - rated.mean(), rated - rated.mean()
+    terms = np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y, np.abs(x - y)])
+
+    def scores(sums: FloatArray) -> dict[str, FloatArray]:
+        _, x, y, xx, yy, xy, gap = sums.T / sums[:, 0]
+        squared = np.maximum(xx - 2 * xy + yy, 0)
+        return {
+            "r2": 1 - squared / (yy - y * y),
+            "r": (xy - x * y) / np.sqrt((xx - x * x) * (yy - y * y)),
+            "mae": gap,
+            "rmse": np.sqrt(squared),
+        }
+
+    return _with_intervals(scores, terms, groups)
+
+
+def class_scores(predicted: IntArray, true: IntArray, groups: IntArray) -> dict[str, FloatArray]:
+    """The "accuracy" and "balanced_accuracy" (the mean over classes), as in `rating_scores`."""
+    is_class = true[:, None] == np.unique(true)
+    terms = np.hstack([is_class, is_class & (predicted == true)[:, None]])
+
+    def scores(sums: FloatArray) -> dict[str, FloatArray]:
+        sizes, hits = np.split(sums, 2, axis=1)
+        return {
+            "accuracy": hits.sum(axis=1) / sizes.sum(axis=1),
+            "balanced_accuracy": np.nanmean(hits / sizes, axis=1),
+        }
+
+    return _with_intervals(scores, terms.astype(np.float64), groups)
+
+
+def _with_intervals(
+    scores: Callable[[FloatArray], dict[str, FloatArray]], terms: FloatArray, groups: IntArray
+) -> dict[str, FloatArray]:
+    """Resample whole groups. Scores are functions of sums over rows, so each draw is a product."""
+    _, groups = np.unique(groups, return_inverse=True)
+    sums = np.column_stack([np.bincount(groups, column) for column in terms.T])
+    rng, n = np.random.default_rng(0), len(sums)
+    draws = [np.bincount(rng.integers(n, size=n), minlength=n) @ sums for _ in range(_N_DRAWS)]
+    with np.errstate(all="ignore"):
+        results = scores(np.array([sums.sum(axis=0), *draws]))
+
+    def interval(values: FloatArray) -> FloatArray:
+        known = values[np.isfinite(values)]
+        return np.quantile(known, (0.025, 0.975)) if known.size and n > 1 else np.full(2, np.nan)
+
+    return {name: np.r_[values[0], interval(values[1:])] for name, values in results.items()}

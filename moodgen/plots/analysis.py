@@ -9,14 +9,24 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
+from moodgen.core.errors import unknown
+from moodgen.core.filenames import PathLike, user_path
+from moodgen.formats.saving import checked_destination
 from moodgen.plots import theme
 
 Entry = Mapping[str, Any]
 
-_COLOURS = {"valence": theme.PALETTE[3], "arousal": theme.PALETTE[0]}
+AXIS_COLOURS = {"valence": theme.PALETTE[3], "arousal": theme.PALETTE[0]}
 _CORNERS = {"happy": (1, 1), "tense": (-1, 1), "sad": (-1, -1), "calm": (1, -1)}
 _EDGE = 1.05
 _MOST_NAMED = 24
+
+
+def checked_picture(path: PathLike) -> Path:
+    """`path`, once it is known that a figure can be saved there."""
+    if (suffix := user_path(path).suffix).lower() not in theme.FIGURE_SUFFIXES:
+        raise unknown("picture suffix", suffix, theme.FIGURE_SUFFIXES)
+    return checked_destination(path)
 
 
 def analysis_figure(entry: Entry) -> Figure:
@@ -38,7 +48,7 @@ def analysis_figure(entry: Entry) -> Figure:
     axes = panels["curve"]
     theme.style_axes(axes)
     axes.axhline(0, color=theme.GRID, lw=1)
-    for axis, colour in _COLOURS.items():
+    for axis, colour in AXIS_COLOURS.items():
         label = f"{axis} {entry[axis]:+.2f} ±{entry[f'{axis}_sd']:.2f}"
         axes.plot(curve["times"], curve[axis], color=colour, lw=1.8, label=label)
     axes.set(ylim=(-_EDGE, _EDGE), yticks=(-1, 0, 1))
@@ -88,7 +98,7 @@ def _draw_drivers(axes: Axes, drivers: Sequence[Entry]) -> None:
     theme.style_axes(axes)
     theme.set_title(axes, "Why")
     effects = [driver["effect"] for driver in drivers]
-    for axis, colour in _COLOURS.items():
+    for axis, colour in AXIS_COLOURS.items():
         if rows := [row for row, driver in enumerate(drivers) if driver["axis"] == axis]:
             axes.barh(rows, [effects[row] for row in rows], 0.6, color=colour, label=axis)
             axes.legend(

@@ -13,7 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 from moodgen.analysis.analyse import analyse
-from moodgen.analysis.builtin import built_in_model, model_path, symbolic_fingerprint
+from moodgen.analysis.builtin import built_in_model, model_path
 from moodgen.cli.analyse import command
 from moodgen.core.errors import MoodgenError
 from moodgen.core.notes import FIRST_KIT, Note, Notes
@@ -166,7 +166,7 @@ def test_another_model(tmp_path):
     gloomy = msgspec.structs.replace(model, intercept=[-1.0, model.intercept[1]])
     gloomy.save(tmp_path / "gloomy.json")
     assert analyse(song(), model=tmp_path / "gloomy.json").valence < mood(song())[0] - 0.5
-    assert gloomy.fingerprint != symbolic_fingerprint()
+    assert gloomy.fingerprint != model.fingerprint
     with pytest.raises(MoodgenError, match="the model is for audio"):
         analyse(song(), model=msgspec.structs.replace(model, kind="audio"))
 

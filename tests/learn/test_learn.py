@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 
 from moodgen.core.errors import MoodgenError
 from moodgen.learn.additive import Scaling, additive_model, signed_ridge
-from moodgen.learn.folds import best_settings, grouped_folds, held_out
+from moodgen.learn.folds import grouped_folds, held_out
 from moodgen.learn.model import Model
 
 ROWS = np.random.default_rng(0).lognormal(size=(300, 3))
@@ -36,14 +36,6 @@ def test_folds_test_each_row_once_and_never_split_a_group():
         assert not set(groups[train]) & set(groups[test])
         assert 28 <= len(test) <= 52
     assert held_out(lambda _, test: test * 2.0, groups).tolist() == list(range(0, 400, 2))
-
-
-def test_each_column_gets_its_best_setting():
-    targets = np.tile([1.1, 2.9], (10, 1))
-    chosen = best_settings(
-        [1, 2, 3], lambda n, _, test: np.full((len(test), 2), n), targets, range(10)
-    )
-    assert chosen == [1, 3]
 
 
 def test_too_few_groups():

@@ -17,6 +17,7 @@ from moodgen.features.audio.spectra import (
     smoothed,
 )
 from moodgen.features.audio.table import FEATURES, MEAN_SD, MEAN_SD_SLOPE, summarised
+from moodgen.features.profiles import on_every_root
 
 _LOWEST_HZ, _HIGHEST_HZ = 100, 5000
 _PITCHES = np.arange(36, 120)
@@ -36,11 +37,6 @@ def folded(by_pitch: Frames) -> Frames:
     return classes
 
 
-def in_every_key(*profiles: tuple[float, ...]) -> Frames:
-    """Each 12-class profile on each root from C up: (12 × profiles, 12)."""
-    return np.array([np.roll(each, root) for each in profiles for root in range(12)], np.float32)
-
-
 def standardised(rows: Frames) -> Frames:
     """Rows of mean 0 and length 1, whose dot products are correlations. A flat row is NaN."""
     centred = rows - rows.mean(axis=-1, keepdims=True)
@@ -49,7 +45,7 @@ def standardised(rows: Frames) -> Frames:
 
 @cache
 def _key_profiles() -> Frames:
-    return standardised(in_every_key(MAJOR_PROFILE, MINOR_PROFILE))
+    return standardised(on_every_root(MAJOR_PROFILE, MINOR_PROFILE).astype(np.float32))
 
 
 def key_fits(classes: Frames) -> Frames:

@@ -8,7 +8,6 @@ from moodgen.core.scales import MAJOR
 from moodgen.features.audio.activity import likeliest_octave, lowest
 from moodgen.features.audio.chroma import (
     folded,
-    in_every_key,
     key_fits,
     major_lead,
     products_by_interval,
@@ -18,6 +17,7 @@ from moodgen.features.audio.excerpt import Frames, Sound, shared
 from moodgen.features.audio.spectra import LONG_FRAMES_PER_S, shifted, smoothed
 from moodgen.features.audio.table import summarised
 from moodgen.features.audio.transcription import PITCHES, heard
+from moodgen.features.profiles import holding, on_every_root
 
 _GROUP = "harmony heard"
 _MODE_WORDS = ("a minor key", "a major key")
@@ -32,7 +32,7 @@ _MIDDLE_C = 60
 
 @cache
 def _templates(*chords: tuple[int, ...]) -> Frames:
-    return in_every_key(*(tuple(float(step in chord) for step in range(12)) for chord in chords))
+    return on_every_root(*(holding(*chord) for chord in chords)).astype(np.float32)
 
 
 @shared

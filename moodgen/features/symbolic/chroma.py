@@ -1,12 +1,12 @@
 """The pitch classes heard around each event, and how well they match chords and keys."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from moodgen.core.arrays import BoolArray, FloatArray, IntArray
 from moodgen.core.scales import MAJOR_PROFILE, MINOR_PROFILE
+from moodgen.features.profiles import holding, on_every_root
 from moodgen.features.symbolic.passage import Passage, shared
 
 _HEARD_S = (0.25, 3.0)
@@ -29,16 +29,6 @@ class Match(NamedTuple):
 def _unit(profiles: FloatArray) -> FloatArray:
     centred = profiles - profiles.mean(axis=-1, keepdims=True)
     return np.asarray(centred / (np.sqrt((centred**2).sum(axis=-1, keepdims=True)) + _TINY))
-
-
-def on_every_root(*profiles: Sequence[float]) -> FloatArray:
-    """(12 × profiles, 12): each profile of the semitones above a root, transposed to each root."""
-    return np.array([np.roll(profile, root) for profile in profiles for root in range(12)], float)
-
-
-def holding(*semitones: int) -> list[float]:
-    """The profile of a chord or scale."""
-    return [float(step in semitones) for step in range(12)]
 
 
 _KEYS = _unit(on_every_root(MAJOR_PROFILE, MINOR_PROFILE))

@@ -4,12 +4,13 @@ import numpy as np
 
 from moodgen.core.arrays import FloatArray, IntArray
 from moodgen.core.scales import MAJOR
+from moodgen.features.profiles import holding, on_every_root
 from moodgen.features.symbolic import chroma
 from moodgen.features.symbolic.passage import FEATURES, Passage, mean, shared
 
 _KEY, _CHORDS = "key", "chords and bass"
 _MODE_WORDS = ("a minor key", "a major key")
-_SCALES = chroma.on_every_root(chroma.holding(*MAJOR))
+_SCALES = on_every_root(holding(*MAJOR))
 _LOWERED, _RAISED = [1, 8, 3, 10, 5], [2, 9, 4, 11, 6]
 """The five degrees that change on the way from phrygian to lydian."""
 _FAINT = 0.03
