@@ -1,5 +1,55 @@
 """The `serve` command."""
 
+from typing import Any
+
 import click
 
-commands: list[click.Command] = []
+from moodgen.cli.output import print_json
+
+
+@click.command(short_help="Serve live music to games and to the mood pad.")
+@click.option("--open", "open_pad", is_flag=True, help="Show the mood pad in a browser.")
+@click.option("--port", default=0, metavar="N", help="On 127.0.0.1; a free one if not given.")
+@click.option("--ready-file", metavar="FILE", help="Write the ready line here too.")
+@click.option(
+    "--allow-origin", "origins", multiple=True, metavar="URL", help="Let this site's pages connect."
+)
+@click.option(
+    "--style",
+    "styles",
+    multiple=True,
+    metavar="FILE",
+    help="Offer this style by its name. The first is the default.",
+)
+@click.option("--soundfont", metavar="FILE", help="A General MIDI bank to play.")
+@click.option("--osc", "osc_port", type=int, metavar="PORT", help="Take OSC on this UDP port.")
+@click.option(
+    "--osc-reply", "osc_reply_port", type=int, metavar="PORT", help="Send beats to this one."
+)
+@click.option("--play", is_flag=True, help="Play through the speakers, to be steered by OSC.")
+@click.option("--parent-pid", type=int, metavar="PID", help="Exit when this process does.")
+@click.option("--exit-on-eof", is_flag=True, help="Exit when standard input is closed.")
+@click.option(
+    "--idle-exit",
+    "idle_s",
+    type=float,
+    metavar="SECONDS",
+    help="Exit after this long with no client.",
+)
+def serve(open_pad: bool, **settings: Any) -> None:
+    """Give each WebSocket connection an engine. One line of JSON says where, once it is ready."""
+    import threading
+    import webbrowser
+
+    from moodgen.live import sidecar
+
+    def on_ready(ready: sidecar.Ready) -> None:
+        print_json(ready)
+        if open_pad:
+            # Some browsers do not return until they are closed.
+            threading.Thread(target=webbrowser.open, args=(ready["page"],), daemon=True).start()
+
+    sidecar.serve(on_ready=on_ready, **settings)
+
+
+commands: list[click.Command] = [serve]

@@ -72,12 +72,13 @@ def spell(harmony: Harmony, function: str, *, mode: float, tonic: int, dice: Dic
     first, last = _CROSSINGS[darker]
     step = darker + (mode - darker >= first + (last - first) * dice.share(function.rstrip("+-")))
     if spelling := harmony.functions.table.get(function):
-        return _chord(spelling.numerals[step], step, tonic)
-    return _chord(parse_numeral(function), step, tonic)
+        return chord_of(spelling.numerals[step], step, tonic)
+    return chord_of(parse_numeral(function), step, tonic)
 
 
 @lru_cache(maxsize=4096)
-def _chord(numeral: Numeral, step: int, tonic: int) -> Chord:
+def chord_of(numeral: Numeral, step: int, tonic: int) -> Chord:
+    """The chord that a numeral names, on a step of the ladder of modes."""
     scale = list(_LADDER[step])
     altered = dict(numeral.tones)
     for degree, semitones in altered.items():

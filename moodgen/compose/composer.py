@@ -1,11 +1,15 @@
 """The one composer. Clips, loops and live play all pull beats from it."""
 
+from copy import copy
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from moodgen.compose.arrangement import Bar, bar_backings, write_bar
+from moodgen.compose.brief import Brief
 from moodgen.compose.cast import Cast, cast_phrase, lifted
 from moodgen.compose.chords import MAJOR_FROM
-from moodgen.compose.form import FIRST_THEME, Phrase, plan_movement
+from moodgen.compose.form import FIRST_THEME, Phrase, closing_phrase, plan_movement
 from moodgen.compose.harmony import Span, major_share, phrase_chords
 from moodgen.compose.performance import Played, perform_beat
 from moodgen.compose.setting import Wishes, melody_pitch, set_phrase
@@ -42,10 +46,31 @@ class Composer:
     """
 
     def __init__(self, style: Style, state: State) -> None:
-        self.style, self.state, self._brief = style, state, state.brief
+        self.style, self.state = style, state
         self._themes: dict[str, Theme] = {}
         self._cast_for: tuple[Phrase, Cues, Cast] | None = None
         self._chords_for: tuple[Phrase, float, tuple[Span, ...]] | None = None
+
+    def forked(self, style: Style) -> "Composer":
+        """A composer at the same place, whose work leaves this one as it is.
+
+        In another style, its next beat must be a downbeat, and begin anew.
+        """
+        state = self.state
+        fork = copy(self) if style is self.style else Composer(style, state)
+        fork._themes = dict(fork._themes)
+        fork.state = replace(
+            state,
+            performer=copy(state.performer),
+            phrases=list(state.phrases),
+            births=dict(state.births),
+            hands={role: copy(hand) for role, hand in state.hands.items()},
+        )
+        return fork
+
+    @property
+    def _brief(self) -> Brief:
+        return self.state.brief
 
     @property
     def clock_s(self) -> float:
@@ -57,17 +82,26 @@ class Composer:
         n_bars = self._brief.n_bars
         return n_bars is not None and self.state.performer.beat >= n_bars * self._brief.metre.beats
 
-    def next_beat(self, cues: Cues, *, strict_bpm: float | None = None) -> Beat:
+    def next_beat(
+        self,
+        cues: Cues,
+        *,
+        strict_bpm: float | None = None,
+        anew: bool = False,
+        closing_bars: int = 0,
+    ) -> Beat:
         """Compose and play one quarter note.
 
-        `strict_bpm` plays the same notes at another tempo, with no rubato.
+        `strict_bpm` plays the same notes at another tempo, with no rubato. On a downbeat,
+        `anew` opens a fresh movement in the present key, and `closing_bars` ends the piece in so
+        many bars, 1 to 4.
         """
         state, metre = self.state, self._brief.metre
         n_bars, beat = divmod(state.performer.beat, metre.beats)
         step = beat * STEPS_PER_BEAT
         jumped = state.cues is not None and _distance(cues, state.cues) > _JUMP
         if not beat:
-            self._begin_bar(cues, n_bars)
+            self._begin_bar(cues, n_bars, anew=anew, closing_bars=closing_bars)
         assert state.held
         if jumped or (not beat and _distance(cues, state.held) > _DRIFT):
             state.held = cues
@@ -89,7 +123,7 @@ class Composer:
             self._set_chords_and_lines(bar, stage.lift)
         if not beat or cues != state.cues:
             assert state.setting
-            cast = self._cast()
+            cast = self.cast()
             state.unplayed = write_bar(
                 self._brief, bar, cast, state.setting, state.backings, state.hands
             )
@@ -104,14 +138,15 @@ class Composer:
         section = Section(phrase.section, n_bars, phrase.section_bars, played.start_s)
         return Beat(played, section if opens else None, *self._marks(n_bars, step))
 
-    def _begin_bar(self, cues: Cues, n_bars: int) -> None:
+    def _begin_bar(self, cues: Cues, n_bars: int, *, anew: bool, closing_bars: int) -> None:
         state = self.state
         if state.phrases:
             state.bar_index += 1
-            if state.bar_index < len(state.phrases[0].bars):
+            if state.bar_index == len(state.phrases[0].bars):
+                state.phrases.pop(0)
+            elif not (anew or closing_bars):
                 return
-            state.phrases.pop(0)
-        if not state.phrases:
+        if anew or not state.phrases:
             total = self._brief.n_bars
             state.phrases = plan_movement(
                 self.style,
@@ -119,10 +154,14 @@ class Composer:
                 cues,
                 movement=state.movements,
                 bars_left=None if total is None else total - n_bars,
+                key=state.phrases[0].key if state.phrases else None,
             )
             state.movements += 1
             state.births = {n: born for n, born in state.births.items() if n == FIRST_THEME}
             self._themes = {n: theme for n, theme in self._themes.items() if n == FIRST_THEME}
+        if closing_bars:
+            state.phrases = [closing_phrase(state.phrases[0], closing_bars)]
+            state.brief = replace(state.brief, n_bars=n_bars + closing_bars)
         state.bar_index, state.held, state.setting = 0, cues, None
         most = _MOST_OWED_BARS * self._brief.metre.steps
         state.major_due = state.major_owed = min(max(state.major_owed, -most), most)
@@ -131,7 +170,7 @@ class Composer:
         """Spell the phrase's chords for the present cues, and refit its lines if they differ."""
         state, phrase, cues = self.state, bar.phrase, bar.cues
         assert state.held
-        theme, cast = self._theme(phrase.theme, cues), self._cast()
+        theme, cast = self._theme(phrase.theme, cues), self.cast()
         minor = state.held.mode < MAJOR_FROM
         mode = min(cues.mode, MAJOR_FROM - 0.01) if minor else max(cues.mode, MAJOR_FROM)
         if not self._chords_for or self._chords_for[:2] != (phrase, mode):
@@ -173,7 +212,8 @@ class Composer:
             )
         return self._themes[name]
 
-    def _cast(self) -> Cast:
+    def cast(self) -> Cast:
+        """Who plays in the present phrase. There is one from the first beat on."""
         phrase, held = self.state.phrases[0], self.state.held
         assert held
         if not self._cast_for or self._cast_for[:2] != (phrase, held):

@@ -62,9 +62,18 @@ class Phrase(Struct, frozen=True, kw_only=True):
 
 
 def plan_movement(
-    style: Style, brief: Brief, cues: Cues, *, movement: int, bars_left: int | None
+    style: Style,
+    brief: Brief,
+    cues: Cues,
+    *,
+    movement: int,
+    bars_left: int | None,
+    key: int | None = None,
 ) -> list[Phrase]:
-    """The phrases of the next movement. They fill `bars_left` exactly if it is the last."""
+    """The phrases of the next movement. They fill `bars_left` exactly if it is the last.
+
+    Any other takes `key`, if that is given, in place of its own.
+    """
     dice = Dice(brief.seed, "form")
     if bars_left is not None and bars_left < PHRASE_BARS:
         shape: Shape = "question" if brief.loop else "answer"
@@ -73,7 +82,8 @@ def plan_movement(
 
     longest = max(form.n_bars for form in style.form.clips.entries)
     if bars_left is None or bars_left >= longest + PHRASE_BARS:
-        return _inner_movement(style, brief, cues, movement, bars_left, longest)
+        key = _movement_key(style, dice, movement) if key is None else key
+        return _inner_movement(style, brief, cues, movement, key, bars_left, longest)
 
     spare = bars_left % PHRASE_BARS
     if spare < 2 and bars_left >= 20 and not brief.loop and not movement:
@@ -99,7 +109,13 @@ def plan_movement(
 
 
 def _inner_movement(
-    style: Style, brief: Brief, cues: Cues, movement: int, bars_left: int | None, longest: int
+    style: Style,
+    brief: Brief,
+    cues: Cues,
+    movement: int,
+    key: int,
+    bars_left: int | None,
+    longest: int,
 ) -> list[Phrase]:
     """A movement that is not the last. It ends with a link, which turns to the next one's key."""
     dice = Dice(brief.seed, "form")
@@ -111,7 +127,6 @@ def _inner_movement(
         movement,
         cost=lambda form: 1e6 * (form.n_bars > room) + 20 * (form.n_bars < _SHORTEST_MOVEMENT),
     )
-    key = _movement_key(style, dice, movement)
     theme = f"A{movement}" if movement % _RECALL_EVERY else FIRST_THEME
     intro = [_frame("vamp", "intro", "Intro", range(n_intro))] if n_intro else []
     link = replace(
@@ -122,6 +137,14 @@ def _inner_movement(
     last_is_next = bars_left is not None and bars_left - used < longest + PHRASE_BARS
     return _joined(
         phrases, exit_key=0 if last_is_next else _movement_key(style, dice, movement + 1)
+    )
+
+
+def closing_phrase(present: Phrase, n_bars: int) -> Phrase:
+    """A cadence that ends the piece out of turn, on the present theme and in the present key."""
+    cadence = _frame("answer", "coda", "Ending", range(PHRASE_BARS - n_bars, PHRASE_BARS))
+    return replace(
+        cadence, theme=present.theme, key=present.key, movement=present.movement, final=True
     )
 
 

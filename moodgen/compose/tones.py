@@ -20,7 +20,7 @@ from moodgen.compose.voicing import (
 )
 from moodgen.core.instruments import Instrument, drum_pitches, instruments
 
-_MIDDLE_REGISTER = 70
+MIDDLE_REGISTER = 70
 _CLEAR_OF_BASS = 52
 
 
@@ -55,7 +55,7 @@ class Tones:
     def __init__(self, player: Player, backing: Backing, hand: Hand, register: float) -> None:
         self._player, self._backing, self._hand = player, backing, hand
         self._chord: Chord = backing.span.chord
-        self._rise = register - _MIDDLE_REGISTER
+        self._rise = register - MIDDLE_REGISTER
         self._voicing: Voicing = ()
         self._known: dict[tuple[str, str], tuple[Instrument, list[int]]] = {}
         home = max(player.part.root + 0.25 * self._rise, player.instrument.low + 6)
@@ -100,9 +100,7 @@ class Tones:
             covers = octave and pitch >= min(self._backing.melody, default=127)
             yield self._close()[-2] if covers else pitch
         elif tone.islower():
-            ceiling = (
-                min(self._backing.melody, default=round(_MIDDLE_REGISTER + self._rise) + 3) - 2
-            )
+            ceiling = min(self._backing.melody, default=round(MIDDLE_REGISTER + self._rise) + 3) - 2
             yield ladder(self._chord, self._bass, ceiling)["abcdefg".index(tone)]
         else:
             yield self._from_bass(tone)

@@ -9,6 +9,7 @@ import numpy as np
 from moodgen.core.arrays import FloatArray
 from moodgen.core.metre import Metre
 from moodgen.core.notes import ROLES, Notes
+from moodgen.core.scales import fifths_to_name
 
 
 class Channel(NamedTuple):
@@ -46,6 +47,11 @@ class KeyMark(NamedTuple):
     tonic_fifths: int
     """The tonic on the line of fifths: F is −1, C is 0, G is 1, F♯ is 6."""
     minor: bool
+
+    @property
+    def name(self) -> str:
+        """Such as "Bb minor"."""
+        return f"{fifths_to_name(self.tonic_fifths)} {'minor' if self.minor else 'major'}"
 
 
 class ChordMark(NamedTuple):

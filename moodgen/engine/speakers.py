@@ -18,7 +18,7 @@ _FRAMES_AT_ONCE = 4096
 def play(sound: Sound, *, repeat: bool) -> None:
     """The next block is rendered on another thread while this one is heard."""
     blocks = _laps(sound, repeat=repeat)
-    with _speakers(sound.sample_rate) as stream, ThreadPoolExecutor(1) as renderer:
+    with speakers(sound.sample_rate) as stream, ThreadPoolExecutor(1) as renderer:
         coming = renderer.submit(next, blocks, None)
         while (block := coming.result()) is not None:
             coming = renderer.submit(next, blocks, None)
@@ -27,7 +27,7 @@ def play(sound: Sound, *, repeat: bool) -> None:
 
 
 def check_speakers() -> None:
-    with _speakers(None):
+    with speakers(None):
         pass
 
 
@@ -46,7 +46,8 @@ def _laps(sound: Sound, *, repeat: bool) -> Iterator[Samples]:
 
 
 @contextlib.contextmanager
-def _speakers(sample_rate: int | None) -> Iterator[Any]:
+def speakers(sample_rate: int | None) -> Iterator[Any]:
+    """The default output, to which stereo float32 blocks may be written."""
     try:
         import sounddevice
     except OSError:

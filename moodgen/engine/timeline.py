@@ -14,8 +14,8 @@ from moodgen.engine.request import Request
 from moodgen.styles.mapping import cues_for
 from moodgen.styles.schema import Style
 
-_RING_S = 3.0
-_RING_SHARE = 0.4
+RING_S = 3.0
+RING_SHARE = 0.4
 _SHORTEST_RING_S = 0.9
 # A loop prefers whole phrases, if they need no more than this change of tempo.
 _FAIR_NUDGE = 1.07
@@ -36,7 +36,7 @@ class Timeline:
         """The cues for the composer, and the strict tempo to play them at, if there is one."""
         request, pins = self.request, self.request.pins
         mood = self.path.at(time_s)
-        cues = _cues(request.style, mood, request.metre, request.shift, tuple(pins.items()))
+        cues = pinned_cues(request.style, mood, request.metre, request.shift, tuple(pins.items()))
         if "tempo_bpm" in pins:
             return cues, pins["tempo_bpm"]
         return cues, cues.tempo_bpm * self.nudge if self.request.loop else None
@@ -70,7 +70,7 @@ class Timeline:
 
 
 @lru_cache(maxsize=256)
-def _cues(
+def pinned_cues(
     style: Style, mood: Mood, metre: Metre, shift: Mood, pins: tuple[tuple[str, float], ...]
 ) -> Cues:
     pinned = dict(pins)
@@ -103,7 +103,7 @@ def fit_timeline(request: Request) -> Timeline:
         return timeline
     if request.n_bars is not None:
         return replace(timeline, n_bars=request.n_bars)
-    beats = timeline.beats_in(seconds - min(max(_RING_SHARE * seconds, _SHORTEST_RING_S), _RING_S))
+    beats = timeline.beats_in(seconds - min(max(RING_SHARE * seconds, _SHORTEST_RING_S), RING_S))
     if beats >= metre.beats:
         return replace(timeline, n_bars=int(beats / metre.beats) + 1)
     pulses = int(beats * STEPS_PER_BEAT / metre.pulse_steps)
@@ -115,7 +115,7 @@ def ring_s(timeline: Timeline, landing_s: float) -> float:
     if timeline.request.seconds is not None:
         return timeline.request.seconds - landing_s
     bar_s = timeline.request.metre.beats * 60 / timeline.heard_at(landing_s).tempo_bpm
-    return max(bar_s, _RING_S)
+    return max(bar_s, RING_S)
 
 
 def _closed(path: MoodPath, seconds: float) -> MoodPath:

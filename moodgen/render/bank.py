@@ -56,6 +56,12 @@ class Bank:
                 "choose other instruments, or a full General MIDI bank as the soundfont"
             )
 
+    def load(self, program: int) -> None:
+        """Read a program's samples now, so that its first note does not wait for them."""
+        source = self.treatment(program).source
+        with self._lock:
+            self._preset(instruments()[source].program if source else program)
+
     def treatment(self, program: int) -> Treatment:
         return self._treatments.get(program) or Treatment()
 

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,68 +11,86 @@ from moodgen.core.arrays import Samples
 from moodgen.core.notes import ROLES, Note
 from moodgen.core.score import Channel, Mix
 from moodgen.render.bank import Bank
-from moodgen.render.curves import db_to_gain
-from moodgen.render.presets import band_of
+from moodgen.render.curves import db_to_gain, ramps
 from moodgen.render.voice import Voice
+
+
+class _Strip(NamedTuple):
+    """Voices that share one are summed before they are placed."""
+
+    role: str
+    layer: str
+    gains: tuple[float, float, float]
 
 
 class Mixer:
     def __init__(self, mix: Mix, *, sample_rate: int, bank: Bank, most_frames: int) -> None:
         self.frame = 0
         """The first frame that has not been mixed."""
-        self.dying: range | None = None
-        """The frames over which sustained notes fall to nothing."""
+        self.fades: Mapping[str, float] = {}
+        """The gain that each layer is to have by the end of the next frames mixed."""
+        self._faded: Mapping[str, float] = {}
+        self._dying = range(0)
         self._sample_rate = sample_rate
         self._bank = bank
-        self._gains = {role: _gains(channel) for role, channel in mix.channels.items()}
-        self._voices: dict[int, Voice] = {}
+        self._voices: dict[int, tuple[_Strip, Voice]] = {}
         self._ids = itertools.count()
         self._scratch = np.empty((2, most_frames), np.float32)
         self._buses = np.empty((3, most_frames), np.float32)
+        self._gains: dict[str, tuple[float, float, float]] = {}
+        self.place(mix)
 
-    def add(self, note: Note, gain_db: float) -> int:
+    def place(self, mix: Mix) -> None:
+        """Set the level, pan and send of notes that are added from now on."""
+        self._gains |= {role: _gains(channel) for role, channel in mix.channels.items()}
+
+    def add(self, note: Note, gain_db: float, layer: str | None) -> int:
         self._bank.check_programs((note.program,))
         start = round(note.onset_s * self._sample_rate)
         if self.frame:
             start = max(start, self.frame)
-        voice_id = next(self._ids)
-        self._voices[voice_id] = Voice(
+        voice = Voice(
             note, start=start, gain_db=gain_db, bank=self._bank, sample_rate=self._sample_rate
         )
+        if self._dying and start < self._dying.stop and not layer:
+            voice.dying = self._dying
+        voice_id, role = next(self._ids), ROLES[note.part]
+        self._voices[voice_id] = (_Strip(role, layer or role, self._gains[role]), voice)
         return voice_id
 
-    def prepare(self, notes: Iterable[Note]) -> None:
-        by_length = sorted(notes, key=lambda note: note.length_s)
-        longest = {(note.program, note.pitch, band_of(note.velocity)): note for note in by_length}
-        self._bank.check_programs(program for program, _, _ in longest)
-        for note in longest.values():
-            Voice(
-                note, start=0, gain_db=0, bank=self._bank, sample_rate=self._sample_rate
-            ).prepare()
-
     def release(self, voice_id: int, end_s: float) -> None:
-        if voice := self._voices.get(voice_id):
-            voice.let_go(max(round(end_s * self._sample_rate), self.frame))
+        if voice_id in self._voices:
+            self._voices[voice_id][1].let_go(max(round(end_s * self._sample_rate), self.frame))
+
+    def die_away(self, frames: range) -> None:
+        self._dying = frames
+        for strip, voice in self._voices.values():
+            if strip.layer == strip.role:
+                voice.dying = voice.dying or frames
 
     def mix(self, outputs: dict[str, Samples], n_frames: int) -> None:
         """Add each role's next frames to its output, whose rows are left, right and send."""
         stop = self.frame + n_frames
-        playing: dict[str, list[Voice]] = {}
-        for voice in self._voices.values():
+        playing: dict[_Strip, list[Voice]] = {}
+        for strip, voice in self._voices.values():
             if voice.start < stop and voice.stop > self.frame:
-                playing.setdefault(ROLES[voice.note.part], []).append(voice)
-        for role in sorted(playing):
-            for bus in self._sum(playing[role], stop):
-                self._place(bus, self._gains[role], outputs[role])
-        self._voices = {key: voice for key, voice in self._voices.items() if voice.stop > stop}
-        self.frame = stop
+                playing.setdefault(strip, []).append(voice)
+        faded = self._faded if self.frame else self.fades
+        for strip in sorted(playing):
+            fade = faded.get(strip.layer, 1.0), self.fades.get(strip.layer, 1.0)
+            for bus in self._sum(playing[strip], stop) if any(fade) else ():
+                if fade != (1, 1):
+                    bus *= ramps(np.array(fade), n_frames)
+                self._place(bus, strip.gains, outputs[strip.role])
+        self._voices = {key: each for key, each in self._voices.items() if each[1].stop > stop}
+        self.frame, self._faded = stop, self.fades
 
     def _sum(self, voices: list[Voice], stop: int) -> list[Samples]:
         """The mono voices and the stereo ones, each summed apart if there are any."""
         buses: dict[int, Samples] = {}
         for voice in voices:
             start = max(voice.start, self.frame)
-            sound = voice.play(start, min(voice.stop, stop), self._scratch, self.dying)
+            sound = voice.play(start, min(voice.stop, stop), self._scratch)
             n_channels, n_frames = sound.shape
             if n_channels not in buses:
                 rows = self._buses[:1] if n_channels == 1 else self._buses[1:]

@@ -1,12 +1,12 @@
 """Notes in, mastered stereo out, a block at a time: mixer, reverb, tone and limiter."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from moodgen.core.arrays import Samples
 from moodgen.core.errors import MoodgenError
-from moodgen.core.notes import Note
+from moodgen.core.notes import ROLES, Note
 from moodgen.core.score import Mix
 from moodgen.render.bank import Bank
 from moodgen.render.curves import STEP
@@ -14,9 +14,18 @@ from moodgen.render.limiter import Limiter
 from moodgen.render.mixer import Mixer
 from moodgen.render.reverb import Reverb
 from moodgen.render.tone import Tone
+from moodgen.render.voice import record_ahead
 
 _FULL_SCALE = 0.999
 _HEAP_BYTES = 16 << 20
+_LONGEST_LIVE_BLOCK_S = 0.047
+"""A command waits up to one block and takes another to arrive, which must be within 100 ms."""
+
+
+def live_block_frames(sample_rate: int) -> int:
+    """The block for live play: a power of two or three times one, for the reverb's transforms."""
+    sizes = (factor * STEP << shift for factor in (1, 3) for shift in range(8))
+    return max(size for size in sizes if size <= _LONGEST_LIVE_BLOCK_S * sample_rate)
 
 
 class Renderer:
@@ -38,17 +47,12 @@ class Renderer:
         self.frame = 0
         """The first frame of the next block."""
         self._sample_rate = sample_rate
+        self._bank = bank
         self._block_frames = block_frames
         self._roles = tuple(mix.channels)
-        self._reverbs = [
-            Reverb(
-                reverb_s=mix.reverb_s,
-                level_db=mix.reverb_db,
-                sample_rate=sample_rate,
-                block_frames=block_frames,
-            )
-            for _ in range(len(self._roles) if stems else 1)
-        ]
+        self._reverbs = [self._reverb(mix) for _ in range(len(self._roles) if stems else 1)]
+        self._room_s = mix.reverb_s
+        self._left_rooms: list[tuple[Reverb, int]] = []
         self._tone = Tone(sample_rate=sample_rate, n_rows=2 * len(self._reverbs))
         self._limiter = Limiter(sample_rate=sample_rate, n_rows=2 * len(self._reverbs))
         self._ahead = self._tone.delay_frames + self._limiter.delay_frames
@@ -62,19 +66,34 @@ class Renderer:
         return (self.frame + self._block_frames + self._ahead) / self._sample_rate
 
     def prepare(self, notes: Iterable[Note]) -> None:
-        """Record notes that are to come, each at its longest, which saves recording them twice."""
-        self._mixer.prepare(notes)
+        """Record notes that are to come. Any thread may do this."""
+        record_ahead(notes, bank=self._bank, sample_rate=self._sample_rate)
 
-    def add(self, note: Note, gain_db: float = 0.0) -> int:
+    def add(self, note: Note, gain_db: float = 0.0, layer: str | None = None) -> int:
         """Play a note, whose length may be infinite. The result names it to `release`.
 
-        It keeps `gain_db` for as long as it sounds, in the reverb too.
+        It keeps `gain_db` for as long as it sounds, in the reverb too. A note given a `layer`
+        is faded with that and not with its role, and takes no part in dying away.
         """
-        return self._mixer.add(note, gain_db)
+        return self._mixer.add(note, gain_db, layer)
+
+    def fade(self, gains: Mapping[str, float]) -> None:
+        """Take each layer to a gain over the next block. One that is not named has 1."""
+        self._mixer.fades = gains
+
+    def remix(self, mix: Mix) -> None:
+        """Place later notes by another mix, in its room, while the old room rings out.
+
+        This is for a renderer without `stems`.
+        """
+        self._mixer.place(mix)
+        silent_from = self.frame + self._block_frames + round(self._room_s * self._sample_rate)
+        self._left_rooms.append((self._reverbs[0], silent_from))
+        self._reverbs, self._room_s = [self._reverb(mix)], mix.reverb_s
 
     def die_away(self, start_s: float, end_s: float) -> None:
         """Take sustained notes down to nothing over this span. The others decay by themselves."""
-        self._mixer.dying = range(*(round(at_s * self._sample_rate) for at_s in (start_s, end_s)))
+        self._mixer.die_away(range(*(round(at_s * self._sample_rate) for at_s in (start_s, end_s))))
 
     def release(self, note_id: int, end_s: float) -> None:
         """End a note at this time, unless it ends sooner."""
@@ -99,6 +118,14 @@ class Renderer:
             _share_out_peaks(stems)
         return dict(zip(self._roles, map(_interleaved, stems), strict=True))
 
+    def _reverb(self, mix: Mix) -> Reverb:
+        return Reverb(
+            reverb_s=mix.reverb_s,
+            level_db=mix.reverb_db,
+            sample_rate=self._sample_rate,
+            block_frames=self._block_frames,
+        )
+
     def _next_block(self) -> Samples:
         if not self.frame:
             self._advance(self._ahead)
@@ -109,10 +136,13 @@ class Renderer:
         """(stems, 2, frames), which lag the mixer by the look-ahead."""
         buses = self._buses[:, :, :n_frames]
         buses.fill(0)
-        outputs = {role: buses[index % len(buses)] for index, role in enumerate(self._roles)}
+        outputs = dict.fromkeys(ROLES, buses[0]) | dict(zip(self._roles, buses, strict=False))
         self._mixer.mix(outputs, n_frames)
         for reverb, bus in zip(self._reverbs, buses, strict=True):
             reverb.add(bus[2], bus[:2])
+        self._left_rooms = [left for left in self._left_rooms if left[1] > self.frame]
+        for reverb, _ in self._left_rooms:
+            reverb.add(np.zeros(n_frames, np.float32), buses[0, :2])
         toned = self._tone.process(buses[:, :2].reshape(-1, n_frames))
         return self._limiter.process(toned).reshape(-1, 2, n_frames)
 

@@ -77,7 +77,7 @@ class Reverb:
                 side[phase :: self._factor] += np.correlate(source, self._taps[phase])
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def _partitions(reverb_s: float, sample_rate: float, size: int) -> NDArray[np.complex64]:
     """Spectra of the response in pieces, as (pieces, 2, bins), the last piece first."""
     response = room_response(reverb_s, sample_rate)

@@ -1,5 +1,7 @@
 """One sounding note: a recording, with its entry, swell and release."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from moodgen.core.arrays import FloatArray, Samples
@@ -28,6 +30,8 @@ class Voice:
     ) -> None:
         self.note = note
         self.start = start
+        self.dying: range | None = None
+        """The frames over which it falls to nothing, unless it decays fast by itself."""
         self._preset = measured_preset(bank, note.program)
         self._key = Key(bank, sample_rate, note.program, note.pitch, band_of(note.velocity))
         self._gain = (note.velocity / LINE_VELOCITY) ** 2 * db_to_gain(gain_db)
@@ -50,11 +54,10 @@ class Voice:
         """Record all of it now."""
         self._recorded(self.stop - self.start)
 
-    def play(self, start: int, stop: int, scratch: Samples, dying: range | None) -> Samples:
+    def play(self, start: int, stop: int, scratch: Samples) -> Samples:
         """Its sound over these frames, as (channels, frames), written in `scratch`.
 
         The span lies within the voice's own. The result is shorter if the note dies in it.
-        Over the frames of `dying`, it falls to nothing, unless it decays fast by itself.
         """
         first, last = start - self.start, stop - self.start
         recording = self._recorded(last if self._open else self.stop - self.start)
@@ -65,7 +68,7 @@ class Voice:
             self.stop = self.start + last
         out = scratch[: len(source), : last - first]
         out[:] = source
-        gain = self._gain * recording.scale
+        gain, dying = self._gain * recording.scale, self.dying
         if dying and (stop < dying.start - _SWELL_STEP or not self._diminuendo_power):
             dying = None
         if self.note.swell_s > 0 or dying:
@@ -103,3 +106,12 @@ class Voice:
             recording = NOTE_CACHE.get(self._key, n_frames)
         self._recording = recording
         return recording
+
+
+def record_ahead(notes: Iterable[Note], *, bank: Bank, sample_rate: int) -> None:
+    """Record each sound once, at its longest, and the earliest first."""
+    by_length = sorted(notes, key=lambda note: note.length_s)
+    longest = {(note.program, note.pitch, band_of(note.velocity)): note for note in by_length}
+    bank.check_programs(program for program, _, _ in longest)
+    for note in sorted(longest.values(), key=lambda note: note.onset_s):
+        Voice(note, start=0, gain_db=0, bank=bank, sample_rate=sample_rate).prepare()

@@ -10,7 +10,7 @@ from moodgen.core.metre import METRES, checked_metre
 from moodgen.core.notes import ROLES
 from moodgen.styles.numerals import parse_numeral
 from moodgen.styles.patterns import EVERY_NOTE, Pattern, hits_of
-from moodgen.styles.schema import Grid, Part, Style
+from moodgen.styles.schema import Grid, Part, Stinger, Style
 
 _STAGES = ("intro", "glimpse", "link", "coda")
 _FUNCTIONS = ("I", "K", "toI")
@@ -33,6 +33,9 @@ def check_style(style: Style) -> None:
     for role, part in style.parts.table.items():
         with _at(f"parts.{role}"):
             _check_part(role, part)
+    for name, stinger in style.stingers.table.items():
+        with _at(f"stingers.{name}"):
+            _check_stinger(stinger)
 
 
 @contextmanager
@@ -123,12 +126,28 @@ def _check_part(role: str, part: Part) -> None:
     if role not in ("melody", "counter"):
         _require_common_time(part.patterns.entries)
     for vocabulary in (part.patterns, part.fills, part.entrances, part.endings):
-        for player in {player for pattern in vocabulary.entries for player, _ in pattern.rows}:
-            pitched = player in instruments() and instruments()[player].manner != "kit"
-            if role == "drums":
-                _require(pitched or player in drum_pitches(), "each row must name a drum")
-            else:
-                _require(pitched or not player, f"{player} can be played only by drums")
+        _check_players(role, vocabulary.entries)
+
+
+def _check_stinger(stinger: Stinger) -> None:
+    chords = stinger.chords.table
+    _require(not chords or chords.keys() == {"major", "minor"}, "chords needs major and minor")
+    for numeral in (name for (bars,) in chords.values() for bar in bars for name in bar):
+        parse_numeral(numeral)
+    for role, pattern in stinger.parts.table.items():
+        if role not in ROLES:
+            raise unknown("role", role, ROLES)
+        _require(pattern.metre == METRES["4/4"], "its patterns must be in 4/4")
+        _check_players(role, [pattern])
+
+
+def _check_players(role: str, patterns: list[Pattern]) -> None:
+    for player in {player for pattern in patterns for player, _ in pattern.rows}:
+        pitched = player in instruments() and instruments()[player].manner != "kit"
+        if role == "drums":
+            _require(pitched or player in drum_pitches(), "each row must name a drum")
+        else:
+            _require(pitched or not player, f"{player} can be played only by drums")
 
 
 def _require_common_time(patterns: list[Pattern]) -> None:

@@ -17,7 +17,7 @@ from moodgen.styles.schema import FORMAT, Style
 LARGEST_BYTES = 1 << 20
 LONGEST_CHAIN = 16
 _COMMON = "common"
-_NOT_NOTES = ("calibration", "description", "room", "level_db", "pan", "send")
+_NOT_NOTES = ("calibration", "description", "room", "level_db", "pan", "send", "stingers")
 
 
 def style_names() -> list[str]:

@@ -109,6 +109,16 @@ class Part(_Table, frozen=True):
     send: Share = 0.5
 
 
+class Stinger(_Table, frozen=True):
+    parts: Named[Pattern]
+    chords: Named[Progression] = field(default_factory=lambda: Named({}))
+    """For a `major` key and a `minor` one. With none, it takes the chord that is sounding."""
+    under: Share = 1.0
+    """The gain of the music while it plays."""
+    when: Literal["now", "beat", "bar"] = "beat"
+    level_db: Decibels = 0.0
+
+
 class Calibration(_Table, frozen=True):
     """For each mood asked for, the mood that enters the style's map."""
 
@@ -136,6 +146,7 @@ class Style(_Table, frozen=True):
     fingerprint: str
     """A digest of all that decides the notes, the calibration aside."""
     calibration: Calibration | None = None
+    stingers: Named[Stinger] = field(default_factory=lambda: Named({}))
 
     @property
     def mix(self) -> Mix:

@@ -12,7 +12,8 @@ from moodgen.core.errors import MoodgenError, checked_integer
 from moodgen.web.guard import Guard
 
 LOOPBACK = "127.0.0.1"
-LONGEST_MESSAGE_BYTES = 65_536
+_HANG_UP_BYTES = 1 << 20
+"""A longer WebSocket message is not even read."""
 _GRACE_S = 1
 
 
@@ -50,7 +51,7 @@ class Server(uvicorn.Server):
                 loop="asyncio",
                 http="h11",
                 ws="websockets-sansio",
-                ws_max_size=LONGEST_MESSAGE_BYTES,
+                ws_max_size=_HANG_UP_BYTES,
                 # Audio does not compress, and a game stopped in a debugger answers no pings.
                 ws_per_message_deflate=False,
                 ws_ping_interval=None,

@@ -1,0 +1,94 @@
+"""A stinger: a short flourish for the present players, in the present key and tempo."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from moodgen.compose.accompaniment import accompany
+from moodgen.compose.cast import Player
+from moodgen.compose.chords import MAJOR_FROM, Chord, chord_of
+from moodgen.compose.composer import Composer
+from moodgen.compose.harmony import Span
+from moodgen.compose.performance import velocity_for
+from moodgen.compose.tones import MIDDLE_REGISTER, Backing, Hand
+from moodgen.compose.voicing import nearest_pitch
+from moodgen.core.cues import MODE_NAMES, Cues
+from moodgen.core.instruments import instrument_for
+from moodgen.core.metre import METRES, STEPS_PER_BEAT
+from moodgen.core.notes import Note
+from moodgen.styles.numerals import parse_numeral
+from moodgen.styles.patterns import EVERY_NOTE, MOST_BARS, hits_of
+from moodgen.styles.schema import Stinger
+
+_METRE = METRES["4/4"]
+_DOUBLE_TIME_UNDER_BPM = 92
+_DYNAMICS, _DENSITY = 0.7, 4.0
+_TUNE_SPAN = 14
+_ABOVE_TONIC = 3
+"""A tune's home is this far over its tonic, so that the roots of IV to VII are taken above it."""
+_GAP_STEPS = 0.15
+
+
+class Flourish(NamedTuple):
+    notes: list[Note]
+    """Timed from its own start."""
+    cues: Cues
+    """Those that it is played at, which decide its gain."""
+
+
+def play_stinger(stinger: Stinger, composer: Composer, *, step: int, tempo_bpm: float) -> Flourish:
+    """The notes of a stinger that starts at a step of the composer's present bar."""
+    state = composer.state
+    assert state.cues and state.held, "the composer has played a beat"  # noqa: PT018
+    cues = state.cues._replace(dynamics=max(state.cues.dynamics, _DYNAMICS), density=_DENSITY)
+    sounding = [each.span.chord for each in state.backings if each.span.start <= step][-1]
+    spans = _spans(stinger, sounding, minor=state.held.mode < MAJOR_FROM)
+    backings = [Backing(span, (), span.chord.bass) for span in spans]
+    beat_s = 60 / tempo_bpm
+    step_s = beat_s / STEPS_PER_BEAT / (2 if tempo_bpm < _DOUBLE_TIME_UNDER_BPM else 1)
+    notes = []
+    for role, player in composer.cast().players.items():
+        if role in state.brief.without or role not in stinger.parts.table:
+            continue
+        if role in ("melody", "counter"):
+            player = _placed(player, sounding.tonic, cues.register)
+        hits = hits_of(stinger.parts.table[role], _METRE, EVERY_NOTE)
+        for written in accompany(role, player, hits, backings, Hand(), register=MIDDLE_REGISTER):
+            level = velocity_for(cues.dynamics) + player.part.velocity
+            onset_s, length_s = written.step * step_s, (written.length - _GAP_STEPS) * step_s
+            notes.append(
+                Note(
+                    written.part,
+                    written.program,
+                    written.pitch,
+                    round(min(max(level * (1 + 0.1 * written.accent), 12), 124)),
+                    onset_s,
+                    length_s,
+                    onset_s / beat_s,
+                    length_s / beat_s,
+                    slurred=instrument_for(written.program).sustains,
+                )
+            )
+    return Flourish(sorted(notes, key=lambda note: note.onset_s), cues)
+
+
+def _spans(stinger: Stinger, sounding: Chord, *, minor: bool) -> list[Span]:
+    key = "minor" if minor else "major"
+    changes = [(0, sounding._replace(bass=sounding.tones[0]))]
+    if progression := stinger.chords.table.get(key):
+        mode = int(MODE_NAMES[key])
+        changes = [
+            (bar * _METRE.steps + step, chord_of(parse_numeral(name), mode, sounding.tonic))
+            for bar, names in enumerate(progression.bars)
+            for step, name in zip((0, _METRE.middle_step), names, strict=False)
+        ]
+    ends = [*(step for step, _ in changes[1:]), MOST_BARS * _METRE.steps]
+    return [Span(start, end, chord) for (start, chord), end in zip(changes, ends, strict=True)]
+
+
+def _placed(player: Player, tonic: int, register: float) -> Player:
+    """The player, centred on a tonic from which the whole tune lies within its range."""
+    instrument = player.instrument
+    wanted = min(max(register - 4, instrument.low + 6), instrument.high - _TUNE_SPAN - 6)
+    root = nearest_pitch(tonic % 12, wanted) + _ABOVE_TONIC
+    return player._replace(part=replace(player.part, root=root, centre=root))

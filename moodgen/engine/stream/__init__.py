@@ -1,0 +1,1 @@
+"""Endless music that is steered while it plays."""

@@ -1,0 +1,127 @@
+"""What live music can be told. Each command checks itself, however it was made."""
+
+from typing import Any, Literal, TypeVar, get_args
+
+import msgspec
+from msgspec import Struct
+
+from moodgen.compose.form import PHRASE_BARS
+from moodgen.core.errors import MoodgenError, checked_integer, checked_number, unknown
+from moodgen.core.mood import checked_mood
+from moodgen.core.notes import ROLES
+from moodgen.core.path import LONGEST_S
+
+Tagged = TypeVar("Tagged", bound=Struct)
+When = Literal["now", "beat", "bar"]
+STINGER_LAYER = "stinger"
+LAYERS = (*ROLES, STINGER_LAYER)
+
+_MOST_GAIN = 2
+_DEEPEST_DUCK_DB = 80
+
+
+class _Command(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    pass
+
+
+class SetMood(_Command, tag="mood"):
+    valence: float | None = None
+    arousal: float | None = None
+    mood: str | tuple[float, float] | None = None
+    over_s: float = 0.0
+    when: str = "now"
+
+    def __post_init__(self) -> None:
+        if (self.mood is None) == (self.valence is None and self.arousal is None):
+            raise MoodgenError("a mood needs either a word, or valence and arousal (one will do)")
+        if self.mood is not None:
+            (self.valence, self.arousal), self.mood = checked_mood(self.mood), None
+        if self.valence is not None:
+            self.valence = checked_number("valence", self.valence, -1, 1)
+        if self.arousal is not None:
+            self.arousal = checked_number("arousal", self.arousal, -1, 1)
+        self.over_s, self.when = _seconds("over_s", self.over_s), _when(self.when)
+
+
+class SetLayer(_Command, tag="layer"):
+    name: str
+    gain: float
+    over_s: float = 0.0
+    when: str = "now"
+
+    def __post_init__(self) -> None:
+        self.name = _one_of("layer", self.name, LAYERS)
+        self.gain = checked_number("gain", self.gain, 0, _MOST_GAIN)
+        self.over_s, self.when = _seconds("over_s", self.over_s), _when(self.when)
+
+
+class Sting(_Command, tag="stinger"):
+    name: str
+    when: str | None = None
+    """None leaves it to the stinger."""
+
+    def __post_init__(self) -> None:
+        self.name = str(self.name).strip()
+        self.when = None if self.when is None else _when(self.when)
+
+
+class Duck(_Command, tag="duck"):
+    db: float = 12.0
+    for_s: float | None = None
+    over_s: float = 0.1
+
+    def __post_init__(self) -> None:
+        self.db = abs(checked_number("db", self.db, -_DEEPEST_DUCK_DB, _DEEPEST_DUCK_DB))
+        self.for_s = None if self.for_s is None else _seconds("for_s", self.for_s)
+        self.over_s = _seconds("over_s", self.over_s)
+
+
+class SetStyle(_Command, tag="style"):
+    style: str
+
+
+class End(_Command, tag="end"):
+    bars: float = 2
+
+    def __post_init__(self) -> None:
+        self.bars = checked_integer("bars", self.bars, 1, PHRASE_BARS)
+
+
+class Pause(_Command, tag="pause"):
+    pass
+
+
+class Resume(_Command, tag="resume"):
+    pass
+
+
+Command = SetMood | SetLayer | Sting | Duck | SetStyle | End | Pause | Resume
+COMMANDS: dict[str, type[Command]] = {
+    str(kind.__struct_config__.tag): kind for kind in get_args(Command)
+}
+
+
+def checked_fields(fields: dict[str, Any], kind: type[Tagged]) -> Tagged:
+    """A command from its JSON form, such as `{"type": "stinger", "name": "victory"}`."""
+    known = ("type", *kind.__struct_fields__)
+    for field in fields:
+        if field not in known:
+            raise unknown(f"field of {fields['type']}", field, known)
+    try:
+        return msgspec.convert(fields, kind)
+    except msgspec.ValidationError as error:
+        raise MoodgenError(f"bad {fields['type']}: {error}") from None
+
+
+def _seconds(name: str, value: object) -> float:
+    return checked_number(name, value, 0, LONGEST_S)
+
+
+def _when(value: object) -> str:
+    return _one_of("when", value, get_args(When))
+
+
+def _one_of(kind: str, value: object, allowed: tuple[str, ...]) -> str:
+    if (name := str(value).strip().lower()) not in allowed:
+        raise unknown(kind, value, allowed)
+    return name

@@ -1,0 +1,329 @@
+"""`moodgen.Engine`: endless music that a program steers while it plays."""
+
+import copy
+import os
+import threading
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Self
+
+import numpy as np
+from msgspec.structs import replace
+
+from moodgen.compose.brief import Brief
+from moodgen.compose.state import State
+from moodgen.core.arrays import Samples
+from moodgen.core.cues import Cues
+from moodgen.core.errors import MoodgenError, checked_flag, checked_integer, checked_number, unknown
+from moodgen.core.filenames import PathLike
+from moodgen.core.mood import Mood, MoodLike
+from moodgen.engine.request import checked_path, checked_request
+from moodgen.engine.stream import commands
+from moodgen.engine.stream.commands import Command, When
+from moodgen.engine.stream.desk import Desk, Event, first_faders
+from moodgen.engine.stream.player import StyleFinder
+from moodgen.engine.stream.stored import Log, Place, release, sealed, unsealed
+from moodgen.engine.stream.stream import Stream
+from moodgen.engine.stream.take import MOST_COMMANDS, Passage, Take
+from moodgen.engine.stream.transcript import Transcript
+from moodgen.engine.stream.warming import in_background, style_programs, warm_style
+from moodgen.formats.audio_write import HIGHEST_RATE, LOWEST_RATE
+from moodgen.render.bank import checked_bank
+from moodgen.styles.load import load_style
+from moodgen.styles.schema import Style
+
+LIVE_RATE = 48_000
+RECENT_S = 120.0
+LONGEST_READ_S = 3600
+_LARGEST_STATE_BYTES = 1 << 20
+_MOST_EVENTS = 4096
+
+Order = tuple[Command, Style | None]
+"""A command, and the style that it names, if it does."""
+
+
+class Engine:
+    """One thread reads; any thread may steer. A command takes effect within 50 ms of the last
+    frame read. The arguments that it shares with `moodgen.generate` mean the same.
+
+    With `log`, `take` gives the performance so far. With `note_events`, `events` has each note.
+    `styles` maps names to style files; no style outside it can then be named, or restored.
+    """
+
+    def __init__(
+        self,
+        valence: float | None = None,
+        arousal: float | None = None,
+        *,
+        mood: MoodLike | None = None,
+        style: PathLike = "piano",
+        seed: int | None = None,
+        sample_rate: int = LIVE_RATE,
+        cues: Mapping[str, float | str] | None = None,
+        key: str | None = None,
+        metre: str | None = None,
+        instruments: Mapping[str, str] | None = None,
+        without: Iterable[str] = (),
+        soundfont: PathLike | None = None,
+        styles: Mapping[str, PathLike] | None = None,
+        log: bool = False,
+        note_events: bool = False,
+    ) -> None:
+        request = checked_request(
+            checked_path(valence, arousal, mood, None),
+            style=_style_file(styles, style),
+            seed=seed,
+            cues=cues,
+            key=key,
+            metre=metre,
+            instruments=instruments,
+            without=without,
+        )
+        brief = Brief(
+            seed=request.seed,
+            tonic=request.tonic,
+            metre_name=str(request.metre),
+            instruments=dict(request.instruments),
+            without=request.without,
+        )
+        desk = Desk(
+            style=os.fspath(style),
+            fingerprint=request.style.fingerprint,
+            pins=dict(request.pins),
+            composer=State(brief=brief),
+            faders=first_faders(request.path.moods[0]),
+        )
+        place = Place(sample_rate=_checked_rate(sample_rate), heard_s=0.0, desk=desk)
+        self._open(place, styles, soundfont, log=log, note_events=note_events)
+
+    @classmethod
+    def restore(
+        cls,
+        state: str | bytes,
+        *,
+        sample_rate: int | None = None,
+        soundfont: PathLike | None = None,
+        styles: Mapping[str, PathLike] | None = None,
+        log: bool = False,
+        note_events: bool = False,
+    ) -> Self:
+        """An engine that plays on from where `state` was taken. Its frames count from 0."""
+        place = unsealed(state, Place, what="an engine's state", most_bytes=_LARGEST_STATE_BYTES)
+        place.sample_rate = _checked_rate(place.sample_rate if sample_rate is None else sample_rate)
+        engine = cls.__new__(cls)
+        engine._open(place, styles, soundfont, log=log, note_events=note_events)
+        return engine
+
+    def _open(
+        self,
+        place: Place,
+        styles: Mapping[str, PathLike] | None,
+        soundfont: PathLike | None,
+        *,
+        log: bool,
+        note_events: bool,
+    ) -> None:
+        self.sample_rate, self.seed = place.sample_rate, place.desk.composer.brief.seed
+        self.frame = 0
+        """How many frames have been read."""
+        self._find_style: StyleFinder = lambda name: load_style(_style_file(styles, name))
+        self._bank = checked_bank(soundfont)
+        start = copy.deepcopy(place) if checked_flag("log", log) else None
+        self._log = start and Log(release=release(), start=start, n_frames=0, commands=[])
+        self._stream = Stream(
+            place,
+            find_style=self._find_style,
+            bank=self._bank,
+            transcript=Transcript(keep_s=RECENT_S),
+        )
+        self._stream.conductor.note_events = checked_flag("note_events", note_events)
+        player = self._stream.conductor.player
+        self._latest_style = player.next_style or player.composer.style
+        self._warming(player.composer.style)()
+        self._stream.warm_up()
+        self._lock = threading.Lock()
+        self._orders: deque[Order] = deque()
+        self._events: deque[Event] = deque(maxlen=_MOST_EVENTS)
+        self._unread: Samples = np.empty((0, 2), np.float32)
+        self._rendered = self._heard = 0
+        self._in_music = False
+
+    def read(self, n_frames: int) -> Samples:
+        """The next frames: float32, of shape (n_frames, 2). How they are split changes nothing."""
+        n_frames = checked_integer("frames", n_frames, 0, LONGEST_READ_S * self.sample_rate)
+        out, done = np.empty((n_frames, 2), np.float32), 0
+        while done < n_frames:
+            with self._lock:
+                if not len(self._unread):
+                    self._render()
+                part, self._unread = (
+                    self._unread[: n_frames - done],
+                    self._unread[n_frames - done :],
+                )
+                out[done : done + len(part)] = part
+                done += len(part)
+                self.frame += len(part)
+                self._heard += len(part) * self._in_music
+                self._stamp_events()
+        return out
+
+    def events(self) -> list[Event]:
+        """What has happened in the frames read since the last call. The latest 4,096 are kept."""
+        with self._lock:
+            events = list(self._events)
+            self._events.clear()
+        return events
+
+    def set_mood(
+        self,
+        valence: float | str | None = None,
+        arousal: float | None = None,
+        *,
+        mood: MoodLike | None = None,
+        over_s: float = 0.0,
+        when: When = "now",
+    ) -> None:
+        """Glide to a point or a word. An axis that is left out carries on as it was."""
+        if isinstance(valence, str) and arousal is None and mood is None:
+            valence, mood = None, valence
+        self.send(commands.SetMood(valence, arousal, mood, over_s, when))  # type: ignore[arg-type]
+
+    def stinger(self, name: str, *, when: When | None = None) -> None:
+        """Play victory, defeat, discovery or danger on the next beat, or hit at once."""
+        self.send(commands.Sting(name, when))
+
+    def set_layer(self, name: str, gain: float, *, over_s: float = 0.0, when: When = "now") -> None:
+        """Fade a role, or the stingers, to a gain from 0 to 2. Each starts at 1."""
+        self.send(commands.SetLayer(name, gain, over_s, when))
+
+    def duck(self, db: float = 12.0, *, for_s: float | None = None, over_s: float = 0.1) -> None:
+        """Lower everything by so many decibels, for a time or until `duck(0)`."""
+        self.send(commands.Duck(db, for_s, over_s))
+
+    def set_style(self, style: PathLike) -> None:
+        """From the next bar, play in another style, in the same key and metre."""
+        self.send(commands.SetStyle(os.fspath(style) if isinstance(style, os.PathLike) else style))
+
+    def pause(self) -> None:
+        """Fade out, and give silence while the music waits."""
+        self.send(commands.Pause())
+
+    def resume(self) -> None:
+        """Play on after a pause, or start again after an ending."""
+        self.send(commands.Resume())
+
+    def end(self, bars: int = 2) -> None:
+        """From the next bar, close in 1 to 4 bars. The `ended` event and silence follow."""
+        self.send(commands.End(bars))
+
+    def send(self, command: Command) -> None:
+        """What each of the other commands calls. It never waits for a read."""
+        style = None
+        if isinstance(command, commands.SetStyle):
+            style = self._find_style(command.style)
+            in_background(self._warming(style))
+            self._latest_style = style
+        elif isinstance(command, commands.Sting) and command.name not in self.stingers:
+            raise unknown("stinger", command.name, self.stingers)
+        self._orders.append((command, style))
+        if self._lock.acquire(blocking=False):
+            try:
+                self._obey()
+            finally:
+                self._lock.release()
+
+    @property
+    def stingers(self) -> list[str]:
+        return list(self._latest_style.stingers.table)
+
+    @property
+    def style(self) -> str:
+        """The name of the style that is playing."""
+        return self._stream.conductor.player.composer.style.name
+
+    @property
+    def mood(self) -> Mood:
+        """Where the glide has got to."""
+        return self._stream.desk.mood_at(self._stream.desk.now_s)
+
+    @property
+    def cues(self) -> Cues:
+        player = self._stream.conductor.player
+        cues = player.cues_at(self._stream.desk.now_s)
+        return cues._replace(tempo_bpm=player.tempo_bpm(cues))
+
+    def state(self) -> str:
+        """The place in the music after the last frame read, as JSON for `restore`."""
+        with self._lock:
+            self._obey()
+            place = Place(
+                sample_rate=self.sample_rate, heard_s=self._heard_s, desk=self._stream.desk
+            )
+            return sealed(place)
+
+    def recent(self, seconds: float = RECENT_S) -> Passage:
+        """The notes of about the last so many seconds, up to 120, from a barline."""
+        seconds, conductor = checked_number("seconds", seconds, 0, RECENT_S), self._stream.conductor
+        with self._lock:
+            transcript, end_s = conductor.transcript.copy(), self._heard_s
+        return Passage(
+            transcript.score(conductor.player.metre, start_s=end_s - seconds, end_s=end_s)
+        )
+
+    def take(self) -> Take:
+        """The performance so far, of an engine made with `log=True`."""
+        if not self._log:
+            raise MoodgenError("this engine keeps no log; make it with log=True")
+        with self._lock:
+            log = replace(self._log, n_frames=self.frame, commands=list(self._log.commands))
+        if len(log.commands) == MOST_COMMANDS:
+            log.n_frames = min(log.n_frames, log.commands[-1][0])
+            warnings.warn(f"the take stops after {MOST_COMMANDS:,} commands", stacklevel=2)
+        return Take(log, find_style=self._find_style, bank=self._bank)
+
+    @property
+    def _heard_s(self) -> float:
+        return self._stream.origin_s + self._heard / self.sample_rate
+
+    def _warming(self, style: Style) -> Callable[[], None]:
+        self._bank.check_programs(style_programs(style))
+        return partial(warm_style, style, bank=self._bank, sample_rate=self.sample_rate)
+
+    def _obey(self) -> None:
+        while self._orders:
+            command, style = self._orders.popleft()
+            if self._log and len(self._log.commands) < MOST_COMMANDS:
+                self._log.commands.append((self._rendered, command))
+            self._stream.conductor.obey(command, style)
+
+    def _render(self) -> None:
+        self._obey()
+        block, n_frames = self._stream.next_block(), self._stream.block_frames
+        self._unread = np.zeros((n_frames, 2), np.float32) if block is None else block
+        self._rendered += n_frames
+        self._in_music = block is not None
+
+    def _stamp_events(self) -> None:
+        coming, origin_s = self._stream.desk.events, self._stream.origin_s
+        while (
+            coming and (frame := round((coming[0][0] - origin_s) * self.sample_rate)) < self._heard
+        ):
+            event = coming.pop(0)[1]
+            self._events.append(
+                {"type": event["type"], "frame": max(frame, 0) + self.frame - self._heard} | event
+            )
+
+
+def _checked_rate(sample_rate: object) -> int:
+    return checked_integer("sample_rate", sample_rate, LOWEST_RATE, HIGHEST_RATE)
+
+
+def _style_file(styles: Mapping[str, PathLike] | None, name: PathLike) -> PathLike:
+    if styles is None:
+        return name
+    for known, file in styles.items():
+        if known.lower() == str(name).strip().lower():
+            return file
+    raise unknown("style", name, styles)

@@ -1,0 +1,72 @@
+"""Getting sounds ready on another thread, so that the one that plays need not wait for them.
+
+It changes no sample: whatever is not ready in time is made when it is needed.
+"""
+
+import contextlib
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+from moodgen.core.errors import MoodgenError
+from moodgen.core.instruments import instruments
+from moodgen.core.notes import Note
+from moodgen.render.bank import Bank
+from moodgen.render.presets import measured_preset
+from moodgen.render.renderer import Renderer, live_block_frames
+from moodgen.render.voice import record_ahead
+from moodgen.styles.schema import Style
+
+_MOST_WAITING = 64
+"""Music that is read far faster than it plays would otherwise leave a growing backlog."""
+
+
+def style_programs(style: Style) -> set[int]:
+    """Every program that a style can call for."""
+    return set(_programs(style))
+
+
+def warm_style(style: Style, *, bank: Bank, sample_rate: int) -> None:
+    """Load a style's presets and build its room, on this thread."""
+    for program in style_programs(style):
+        bank.load(program)
+        measured_preset(bank, program)
+    block_frames = live_block_frames(sample_rate)
+    Renderer(style.mix, sample_rate=sample_rate, bank=bank, block_frames=block_frames)
+
+
+def warm_notes(notes: list[Note], *, bank: Bank, sample_rate: int) -> None:
+    in_background(partial(record_ahead, notes, bank=bank, sample_rate=sample_rate))
+
+
+def in_background(job: Callable[[], None]) -> None:
+    with contextlib.suppress(queue.Full):
+        _jobs().put_nowait(job)
+
+
+@cache
+def _jobs() -> queue.Queue[Callable[[], None]]:
+    jobs: queue.Queue[Callable[[], None]] = queue.Queue(_MOST_WAITING)
+
+    def work() -> None:
+        while True:
+            # The thread that plays will meet the same fault, and can report it.
+            with contextlib.suppress(MoodgenError):
+                jobs.get()()
+
+    threading.Thread(target=work, name="moodgen-warming", daemon=True).start()
+    return jobs
+
+
+def _programs(style: Style) -> Iterator[int]:
+    patterns = [p for each in style.stingers.table.values() for p in each.parts.table.values()]
+    for part in style.parts.table.values():
+        yield from (instrument.program for instrument in part.instruments.entries)
+        for vocabulary in (part.patterns, part.fills, part.entrances, part.endings):
+            patterns += vocabulary.entries
+    named = {player for pattern in patterns for player, _ in pattern.rows}
+    yield from (instruments()[name].program for name in named & instruments().keys())
+    yield from (
+        each.instrument.program for each in style.melody.doublings.entries if each.instrument
+    )

@@ -1,0 +1,71 @@
+"""What every connection to one server shares."""
+
+import time
+from collections.abc import Callable, Iterable
+
+from moodgen.core.errors import MoodgenError
+from moodgen.core.filenames import PathLike
+from moodgen.core.mood import mood_words
+from moodgen.engine.stream.commands import LAYERS
+from moodgen.engine.stream.desk import Event
+from moodgen.engine.stream.engine import Engine
+from moodgen.live.messages import PROTOCOL, Start
+from moodgen.render.bank import checked_bank
+from moodgen.styles.load import load_style, style_names, style_path
+
+
+class Hub:
+    def __init__(self, *, styles: Iterable[PathLike], soundfont: PathLike | None) -> None:
+        """Clients name each of `styles` by its file's stem. The first is then their default."""
+        own = [style_path(style).absolute() for style in styles]
+        self._styles = {name: style_path(name) for name in style_names()}
+        self._styles |= {path.stem.lower(): path for path in own}
+        if len({path.stem.lower() for path in own}) < len(set(own)):
+            raise MoodgenError("two styles have one name; rename one of their files")
+        self._default = own[0].stem.lower() if own else "piano"
+        # Parsed now, as a change of style must not keep the audio waiting.
+        self._descriptions = {name: load_style(at).description for name, at in self._styles.items()}
+        checked_bank(soundfont)
+        self._soundfont = soundfont
+        self.engines: dict[object, Engine] = {}
+        """By owner, the oldest first."""
+        self.n_connections = 0
+        self.idle_since = time.monotonic()
+        self.on_event: Callable[[Event], None] | None = None
+        """Is told the events of the oldest engine."""
+        self.stop: Callable[[], None] = lambda: None
+
+    def new_engine(self, start: Start) -> Engine:
+        rate, notes = start.sample_rate, start.notes
+        shared = {"styles": self._styles, "soundfont": self._soundfont, "note_events": notes}
+        if start.state is not None:
+            return Engine.restore(start.state, sample_rate=rate, **shared)  # type: ignore[arg-type]
+        return Engine(
+            start.valence,
+            start.arousal,
+            mood=start.mood,
+            style=self._default if start.style is None else start.style,
+            seed=start.seed,  # type: ignore[arg-type]
+            sample_rate=rate,  # type: ignore[arg-type]
+            cues=start.cues,
+            key=start.key,
+            metre=start.metre,
+            instruments=start.instruments,
+            without=start.without,
+            **shared,  # type: ignore[arg-type]
+        )
+
+    def events_of(self, engine: Engine) -> list[Event]:
+        events = engine.events()
+        if events and self.on_event and engine is next(iter(self.engines.values()), None):
+            for event in events:
+                self.on_event(event)
+        return events
+
+    def about(self) -> dict[str, object]:
+        return {
+            "protocol": PROTOCOL,
+            "styles": self._descriptions,
+            "moods": dict(mood_words()),
+            "layers": LAYERS,
+        }

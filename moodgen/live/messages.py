@@ -1,0 +1,87 @@
+"""What a client may send besides the engine's commands. None of it can name a file."""
+
+from typing import Any, get_args
+
+import msgspec
+from msgspec import Struct
+
+from moodgen.core.errors import MoodgenError, unknown
+from moodgen.engine.stream.commands import COMMANDS, Command, checked_fields
+from moodgen.engine.stream.engine import LIVE_RATE, RECENT_S
+
+PROTOCOL = 1
+LONGEST_MESSAGE_BYTES = 65_536
+
+
+class _Request(Struct, forbid_unknown_fields=True):
+    pass
+
+
+class Start(_Request, tag="start"):
+    style: str | None = None
+    seed: int | float | str | None = None
+    """Text keeps a large seed whole through a JSON library that has only doubles."""
+    sample_rate: float = LIVE_RATE
+    valence: float | None = None
+    arousal: float | None = None
+    mood: str | None = None
+    cues: dict[str, float | str] | None = None
+    key: str | None = None
+    metre: str | None = None
+    instruments: dict[str, str] | None = None
+    without: tuple[str, ...] = ()
+    notes: bool = False
+    state: str | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.seed, str) and self.seed.isascii() and self.seed.isdigit():
+            self.seed = int(self.seed)
+        bare = Start(sample_rate=self.sample_rate, notes=self.notes) if self.state else None
+        if bare and any(
+            getattr(self, name) != getattr(bare, name) for name in self.__struct_fields__[:-1]
+        ):
+            raise MoodgenError("a start from a state takes only sample_rate and notes with it")
+
+
+class Pull(_Request, tag="pull"):
+    frames: int | float
+
+
+class GetState(_Request, tag="state"):
+    pass
+
+
+class GetMidi(_Request, tag="midi"):
+    seconds: float = RECENT_S
+
+
+class Analyse(_Request, tag="analyse"):
+    seconds: float = 20.0
+
+
+class About(_Request, tag="about"):
+    pass
+
+
+class Shutdown(_Request, tag="shutdown"):
+    pass
+
+
+Request = Start | Pull | GetState | GetMidi | Analyse | About | Shutdown
+_KINDS: dict[str, Any] = {
+    **{kind.__struct_config__.tag: kind for kind in get_args(Request)},
+    **COMMANDS,
+}
+
+
+def checked_message(data: str | bytes) -> Request | Command:
+    if len(data) > LONGEST_MESSAGE_BYTES:
+        raise MoodgenError(f"the message is too long; the limit is {LONGEST_MESSAGE_BYTES} bytes")
+    try:
+        fields = msgspec.json.decode(data, type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise MoodgenError(f"a message must be one JSON object: {error}") from None
+    if not isinstance(name := fields.get("type"), str) or name not in _KINDS:
+        raise unknown("type of message", name, _KINDS)
+    message: Request | Command = checked_fields(fields, _KINDS[name])
+    return message
