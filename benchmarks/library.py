@@ -1,10 +1,12 @@
 """The library: scans beside a librosa script, rescans, and queries on 100,000 tracks.
 
-python benchmarks/library.py FOLDER_OF_RECORDINGS [FOLDER_OF_MIDI]
+python benchmarks/library.py FOLDER_OF_RECORDINGS [EMOPIA_FOLDER]
 
-Times are CPU seconds, with those of child processes, on one core.
+Times are CPU seconds, with those of child processes, on one core. EMOPIA's folder holds MIDI files
+and `labels.csv`, with `file` and `quadrant`; it also shows how far playlists agree with its labels.
 """
 
+import csv
 import os
 import resource
 import statistics
@@ -22,6 +24,7 @@ from moodgen.library import catalogue, store
 from moodgen.library.library import Library
 
 N_TRACKS = 100_000
+MODEL = "0123456789ab"
 MOODGEN = (Path(sys.executable).with_name("moodgen"), "library")
 # It only extracts features: no model, digest, tags or database.
 PEER = f"""import sys, librosa
@@ -61,6 +64,20 @@ def scans(folder: str, library: Library) -> float:
     return first_s
 
 
+def agreement(folder: Path, library: Library) -> None:
+    with (folder / "labels.csv").open(encoding="utf-8") as table:
+        labels = {
+            (folder / row["file"]).resolve(): row["quadrant"] for row in csv.DictReader(table)
+        }
+    pairs = ("happy", "happy"), ("tense", "exciting"), ("sad", "sad"), ("calm", "silent")
+    for quadrant, (word, group) in zip("1234", pairs, strict=True):
+        near, whole = (
+            np.mean([labels[track.file] == quadrant for track in playlist])
+            for playlist in (library.playlist(word), library.playlist(group=group))
+        )
+        print(f"  in quadrant {quadrant}: {near:.0%} of {word}, {whole:.0%} of the group {group}")
+
+
 def enlarged(source: Library, library: Library) -> None:
     """Made-up tracks, whose moods are scattered around those of real ones."""
     rng = np.random.default_rng(0)
@@ -68,7 +85,7 @@ def enlarged(source: Library, library: Library) -> None:
     moods = (rng.choice(real, N_TRACKS) + rng.normal(0, 0.08, (N_TRACKS, 2))).clip(-1, 1).tolist()
     seconds = rng.lognormal(np.log(230), 0.4, N_TRACKS).tolist()
     with store.writing(library.path) as db, db:
-        db.execute("INSERT INTO models VALUES ('0123456789ab', NULL)")
+        db.execute("INSERT INTO models VALUES (?, NULL)", (MODEL,))
         for i, digest in enumerate(rng.integers(2**63, size=N_TRACKS).tolist()):
             artist, title = f"Artist {i // 50}", f"A song with the number {i}"
             path = f"/music/{artist}/Album {i // 10}/{title}.flac".encode()
@@ -76,8 +93,8 @@ def enlarged(source: Library, library: Library) -> None:
                 "INSERT INTO files VALUES (?, ?, 0, ?, NULL, NULL)", (path, "0" * 48, digest)
             )
             db.execute(
-                "INSERT INTO readings VALUES (?, '0123456789ab', ?, ?, ?, ?, 0.3, 0.3, ?, ?, NULL)",
-                (digest, digest, *moods[i], seconds[i], title, artist),
+                "INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, 0.3, 0.3, NULL, ?, ?, NULL)",
+                (digest, MODEL, digest, *moods[i], seconds[i], title, artist),
             )
         catalogue.summarise(db)
 
@@ -107,7 +124,8 @@ def main(scratch: Path, recordings: str, midi: str | None = None) -> None:
     theirs_s = cold_s(sys.executable, "-c", PEER, *files)
     print(f"librosa's features alone: {theirs_s:.1f} s, {theirs_s / ours_s:.1f}× (target 2×)")
     if midi:
-        scans(midi, Library(scratch / "midi"))
+        scans(midi, labelled := Library(scratch / "midi"))
+        agreement(Path(midi), labelled)
     enlarged(real, large)
     queries(large)
 

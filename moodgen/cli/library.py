@@ -56,7 +56,10 @@ def scan(
     library: "Library",
     as_json: bool,
 ) -> None:
-    """Analyse what is new in folders; with none, in all that the library has."""
+    """Add folders, or bring them up to date.
+
+    With no folder, it scans all those that the library has.
+    """
     with progress_bar("Scanning") as advance:
         done = library.scan(*folders, model=model, retry=retry, jobs=jobs, progress=advance)
     counts = done._asdict() | {"unreadable": len(done.unreadable)}
@@ -164,7 +167,7 @@ def tracks(library: "Library", as_json: bool) -> None:
 @_library
 @options.as_json
 def status(library: "Library", as_json: bool) -> None:
-    """Show the library's folders and model, and what could not be read."""
+    """Show its folders, its model and its unreadable files."""
     now = library.status()
     fields = {"library": str(library.path)} | now._asdict()
     fields |= {"folders": list(map(str, now.folders)), "model": str(now.model or "built-in")}
@@ -189,7 +192,9 @@ commands: list[click.Command] = [group]
 
 
 def _entries(unreadable: dict[Path, str]) -> list[dict[str, str]]:
-    return [{"file": str(path), "error": cause} for path, cause in unreadable.items()]
+    from moodgen.library.playlist import printable
+
+    return [{"file": printable(path), "error": cause} for path, cause in unreadable.items()]
 
 
 def _print_unreadable(unreadable: dict[Path, str]) -> None:

@@ -74,7 +74,7 @@ def _store(db: sqlite3.Connection, digest: int, reading: Reading) -> None:
     song = None if reading.error else twin_of(db, reading) or digest
     db.execute("DELETE FROM readings WHERE digest = ? AND error IS NOT NULL", (digest,))
     row = (digest, reading.model, song, *reading[1:])
-    db.execute("REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+    db.execute("REPLACE INTO readings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
 
 
 def twin_of(db: sqlite3.Connection, reading: Reading) -> int | None:

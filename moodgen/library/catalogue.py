@@ -12,11 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moodgen.formats.labels import plain_title
+from moodgen.library.choosing import FOUR_MOODS
 from moodgen.library.playlist import Track
 
 _SONG = np.dtype(
-    [("digest", "<i8"), ("song", "<i8"), ("v", "<f8"), ("a", "<f8"), ("seconds", "<f8")]
+    {
+        "names": ["digest", "song", "group", "valence", "arousal", "seconds"],
+        "formats": ["<i8", "<i8", "i1", "<f8", "<f8", "<f8"],
+    }
 )
+_GROUP = "".join(f" WHEN '{name}' THEN {index}" for index, name in enumerate(FOUR_MOODS))
 _TRACKS = """SELECT path, title, artist, seconds, valence, arousal, valence_sd, arousal_sd
     FROM files JOIN current USING (digest) WHERE song IS NOT NULL"""
 _IN_REACH = "(away IS NULL OR is_back(away))"
@@ -34,7 +39,9 @@ class Catalogue:
         if without is not None:
             rows = rows[rows["song"] != without]
         self._digests = rows["digest"]
-        self.places = rows["v"] + 1j * rows["a"]
+        self.groups = rows["group"].astype(np.int64) if (rows["group"] >= 0).all() else None
+        """Indices in `FOUR_MOODS`, if the model itself sorts music into those."""
+        self.places = rows["valence"] + 1j * rows["arousal"]
         self.seconds = rows["seconds"].copy()
 
     def __len__(self) -> int:
@@ -60,7 +67,8 @@ def summarise(db: sqlite3.Connection) -> None:
 
 
 def _songs(db: sqlite3.Connection, condition: str) -> NDArray[np.void]:
-    query = f"""SELECT digest, song, valence, arousal, seconds FROM current c WHERE song IS NOT NULL
+    query = f"""SELECT digest, song, CASE lower(label) {_GROUP} ELSE -1 END,
+        valence, arousal, seconds FROM current c WHERE song IS NOT NULL
         AND EXISTS (SELECT 1 FROM files f WHERE f.digest = c.digest AND {condition})"""
     rows = np.fromiter(db.execute(query), _SONG)
     return rows[np.unique(rows["song"], return_index=True)[1]]

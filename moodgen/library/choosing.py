@@ -34,22 +34,30 @@ def nearest(places: Places, target: complex, n: int) -> IntArray:
     return few[np.argsort(squares[few], kind="stable")]
 
 
-def middle_and_spread(places: Places) -> tuple[complex, complex]:
+def _middle_and_spread(places: Places) -> tuple[complex, complex]:
     """The mean and the standard deviation of each axis."""
     spread = (max(float(axis.std()), _LEAST_SPREAD) for axis in (places.real, places.imag))
     return complex(places.mean()), complex(*spread)
 
 
-def four_moods(places: Places) -> tuple[IntArray, FloatArray]:
-    """Each place's index in `FOUR_MOODS`, and how far it lies in that direction.
+def four_moods(places: Places, given: IntArray | None) -> tuple[IntArray, FloatArray]:
+    """Each place's index in `FOUR_MOODS`, unless `given`, and how far it lies in that direction.
 
     Both are measured from the collection's own middle, in its standard deviations, because a
     real collection seldom sits around zero.
     """
-    middle, spread = middle_and_spread(places)
+    middle, spread = _middle_and_spread(places)
     valence, arousal = (places - middle).real / spread.real, (places - middle).imag / spread.imag
     reach = np.array([valence * way.real + arousal * way.imag for way in FOUR_MOODS.values()])
-    return reach.argmax(axis=0), reach.max(axis=0)
+    groups = reach.argmax(axis=0) if given is None else given
+    return groups, reach[groups, np.arange(len(places))]
+
+
+def borders(places: Places) -> list[tuple[complex, complex]]:
+    """The lines between the four moods, each from the middle to far beyond the plane."""
+    middle, spread = _middle_and_spread(places)
+    ways = (100 * way * (1 + 1j) for way in FOUR_MOODS.values())
+    return [(middle, middle + complex(w.real * spread.real, w.imag * spread.imag)) for w in ways]
 
 
 def lasting(order: IntArray, seconds: FloatArray, total_s: float) -> IntArray:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from moodgen.core.errors import MoodgenError, checked_flag, checked_integer
+from moodgen.core.errors import MoodgenError, checked_flag
 from moodgen.core.filenames import PathLike, user_path
 from moodgen.core.mood import MoodLike
 from moodgen.core.progress import Progress
@@ -13,7 +13,6 @@ from moodgen.library import catalogue, choosing, queries, store
 from moodgen.library.playlist import Playlist, Track
 
 BUILT_IN = "built-in"
-_MOST_JOBS = 1024
 
 
 class Scan(NamedTuple):
@@ -67,11 +66,12 @@ class Library:
         The library keeps to a `model` file until it is given another, or "built-in". `retry` tries
         unreadable files again although they have not changed.
         """
+        from moodgen.batch.runner import check_workers
         from moodgen.library.reading import Listener
         from moodgen.library.scan import scan
 
         retry = checked_flag("retry", retry)
-        jobs = None if jobs is None else checked_integer("jobs", jobs, 1, _MOST_JOBS)
+        check_workers(jobs, None)
         roots = [store.stored_path(folder) for folder in folders]
         if not roots or not all(map(os.path.isdir, roots)):
             roots = self._known_folders(roots)
@@ -92,7 +92,7 @@ class Library:
     def forget(self, folder: PathLike) -> int:
         """Take a folder's tracks out of the library, and return how many there were."""
         root = store.stored_path(folder)
-        if not self.path.exists():
+        if not os.path.exists(self.path):  # noqa: PTH110  It never raises.
             raise store.missing(self.path)
         with store.writing(self.path) as db, db:
             n_before, bounds = catalogue.count_tracks(db), store.within(root)
@@ -158,13 +158,13 @@ class Library:
         with store.reading(self.path) as db:
             songs = queries.playable(db)
             named = songs.tracks(range(len(songs))) if len(songs) <= MOST_NAMED else []
-        named.sort(key=lambda track: track.label.casefold())
+        named.sort(key=lambda track: track.caption.casefold())
         figure = library_figure(
             songs.places,
-            choosing.four_moods(songs.places)[0],
-            choosing.FOUR_MOODS,
-            *choosing.middle_and_spread(songs.places),
-            marked=[(t.label, complex(t.valence, t.arousal)) for t in playlist or named],
+            choosing.four_moods(songs.places, songs.groups)[0],
+            list(choosing.FOUR_MOODS),
+            borders=choosing.borders(songs.places) if songs.groups is None else [],
+            marked=[(t.caption, complex(t.valence, t.arousal)) for t in playlist or named],
             playlist=playlist.title if playlist else None,
         )
         save_figure(figure, destination)

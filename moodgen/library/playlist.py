@@ -33,12 +33,12 @@ class Track(NamedTuple):
         return nearest_word(Mood(self.valence, self.arousal))
 
     @property
-    def label(self) -> str:
+    def caption(self) -> str:
         return f"{self.artist} - {self.title}" if self.artist else self.title
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values for JSON."""
-        return self._asdict() | {"file": str(self.file), "mood": self.mood}
+        return self._asdict() | {"file": printable(self.file), "mood": self.mood}
 
 
 class Playlist(tuple[Track, ...]):
@@ -63,7 +63,10 @@ class Playlist(tuple[Track, ...]):
         folder = None if relative_to is None else user_path(relative_to).resolve()
         lines = ["#EXTM3U", f"#PLAYLIST:{self.title}"]
         for track in self:
-            lines += f"#EXTINF:{round(track.seconds)},{track.label}", _location(track.file, folder)
+            lines += (
+                f"#EXTINF:{round(track.seconds)},{track.caption}",
+                _location(track.file, folder),
+            )
         return "\n".join(lines) + "\n"
 
     def save(self, path: PathLike, *, relative: bool = False) -> None:
@@ -72,6 +75,11 @@ class Playlist(tuple[Track, ...]):
         text = self.m3u8(relative_to=path.parent if checked_flag("relative", relative) else None)
         with replacing(path) as draft:
             draft.write_bytes(text.encode())
+
+
+def printable(path: Path) -> str:
+    """Bytes that are not UTF-8 become escapes, which JSON can hold."""
+    return str(path).encode(errors="backslashreplace").decode()
 
 
 def checked_playlist_path(given: PathLike) -> Path:

@@ -45,7 +45,7 @@ def playlist(
         if title not in FOUR_MOODS:
             raise unknown("group", group, FOUR_MOODS)
         songs = playable(db)
-        moods, reach = choosing.four_moods(songs.places)
+        moods, reach = choosing.four_moods(songs.places, songs.groups)
         members = np.flatnonzero(moods == list(FOUR_MOODS).index(title))
         order = members[np.argsort(-reach[members])][:n_tracks]
     else:

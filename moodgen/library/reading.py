@@ -12,6 +12,8 @@ from moodgen.formats.labels import plain_title
 from moodgen.learn.loading import load_model
 from moodgen.library.store import model_path
 
+_KINDS = ("audio", "symbolic")
+
 
 class Reading(NamedTuple):
     """The columns of `readings`, less `digest` and `song`."""
@@ -22,6 +24,7 @@ class Reading(NamedTuple):
     seconds: float | None = None
     valence_sd: float | None = None
     arousal_sd: float | None = None
+    label: str | None = None
     title: str | None = None
     artist: str | None = None
     error: str | None = None
@@ -37,9 +40,13 @@ class Listener(NamedTuple):
     @classmethod
     def of(cls, path: bytes | None) -> "Listener":
         if path is None:
-            kinds = ("audio", "symbolic")
-            return cls(None, {kind: built_in_model(kind).fingerprint for kind in kinds})
+            return cls(None, {kind: built_in_model(kind).fingerprint for kind in _KINDS})
         model = load_model(os.fsdecode(path))
+        if model.kind not in _KINDS:
+            raise MoodgenError(
+                f"the model {os.fsdecode(path)} is for {model.kind} input; "
+                "a library needs one that was trained on recordings alone, or on notes"
+            )
         return cls(path, {model.kind: model.fingerprint})
 
     @classmethod
@@ -86,6 +93,7 @@ class Listener(NamedTuple):
             heard.seconds,
             heard.valence_sd,
             heard.arousal_sd,
+            heard.label,
             *(_tags(name) if is_audio else ()),
         )
 

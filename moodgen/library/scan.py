@@ -8,7 +8,7 @@ no reading. Each step commits as it goes, so the next scan takes up where a kill
 
 import os
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -102,14 +102,20 @@ def _note_files(
         counts["unchanged"] += old.digest is not None
         if old.away:
             db.execute("UPDATE files SET away = NULL WHERE path = ?", (path,))
+    if not fresh:
+        db.commit()
+        return counts
+    unseen = defaultdict(list)
+    for path in sorted(known.keys() - found.files.keys()):
+        unseen[known[path].digest].append(path)
     # A folder that is renamed keeps its files' stamps and inodes, so they need not even be read.
-    digests = {old[:2]: old.digest for old in known.values() if old.inode} if fresh else {}
+    digests = {old[:2]: old.digest for old in known.values() if old.inode}
     for path in committing(db, fresh, len(fresh), progress):
         now, old = found.files[path], known.get(path)
         digest, error = (digests[now], None) if digests.get(now) else _identified(path)
         if old and old.digest:
             counts["unchanged" if old.digest == digest else "changed"] += 1
-        elif digest and (origin := _origin(db, digest, found)):
+        elif digest and (origin := _origin(unseen[digest])):
             db.execute("DELETE FROM files WHERE path = ?", (origin,))
             del known[origin]
             counts["moved"] += 1
@@ -129,10 +135,12 @@ def _identified(path: bytes) -> tuple[int | None, str | None]:
         return None, str(getattr(error.__cause__ or error, "strerror", error))
 
 
-def _origin(db: sqlite3.Connection, digest: int, found: Found) -> bytes | None:
-    """A path that held this content and is no longer there."""
-    paths = db.execute("SELECT path FROM files WHERE digest = ?", (digest,))
-    return next((p for (p,) in paths if p not in found.files and not os.path.exists(p)), None)
+def _origin(unseen: list[bytes]) -> bytes | None:
+    """One of these paths that is no longer there. Those tried are taken off the list."""
+    while unseen:
+        if not os.path.exists(path := unseen.pop()):
+            return path
+    return None
 
 
 def _note_missing(

@@ -52,6 +52,7 @@ CREATE TABLE readings (
     seconds REAL,
     valence_sd REAL,
     arousal_sd REAL,
+    label TEXT,             -- The class, from a model that gives one.
     title TEXT,
     artist TEXT,
     error TEXT,

@@ -1,6 +1,6 @@
 """A collection on the plane. A place is valence + arousal × i."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -30,17 +30,16 @@ _HALO = withStroke(linewidth=2.5, foreground=theme.PAPER)
 def library_figure(
     places: Places,
     groups: IntArray,
-    directions: Mapping[str, complex],
-    middle: complex,
-    spread: complex,
+    names: Sequence[str],
     *,
+    borders: Sequence[tuple[complex, complex]],
     marked: Sequence[tuple[str, complex]],
     playlist: str | None,
 ) -> Figure:
     """Songs as dots, or shaded by density if they are many, in the colours of the four moods.
 
-    `groups` index `directions`, which start at `middle` and are in units of `spread`. `marked`
-    songs are numbered and named if they are few; `playlist` is their title, if they are one.
+    `groups` index `names`, and `borders` are the lines between them. `marked` songs are numbered
+    and named if they are few; `playlist` is their title, if they are one.
     """
     is_named = 0 < len(marked) <= MOST_NAMED
     width_in = 11 if is_named else 7.6
@@ -48,30 +47,29 @@ def library_figure(
     figure.set_layout_engine("none")
     axes = figure.add_axes((0.75 / width_in, 0.115, 6.55 / width_in, 6.55 / 7.9))
     _draw_plane(axes)
-    for way in directions.values():
-        border = way * (1 + 1j)
-        far = middle + 100 * complex(border.real * spread.real, border.imag * spread.imag)
-        axes.plot([middle.real, far.real], [middle.imag, far.imag], c=theme.GRID, lw=1, zorder=0.5)
+    for ends in np.array(borders, complex):
+        axes.plot(ends.real, ends.imag, color=theme.GRID, lw=1, zorder=0.5)
     theme.set_title(axes, f"Predicted moods of {len(places):,} song{'s' * (len(places) != 1)}")
-    colours = np.array([to_rgb(theme.PALETTE[_COLOURS[name]]) for name in directions])
+    colours = np.array([to_rgb(theme.PALETTE[_COLOURS[name]]) for name in names])
     strength = 0.45 if playlist else 1
     if len(places) <= _MOST_DOTS:
         size = np.clip(9000 / len(places), 5, 36)
         axes.scatter(places.real, places.imag, size, colours[groups], alpha=0.85 * strength, lw=0)
     else:
         _draw_density(axes, places, colours[groups], strength)
-    counts = np.bincount(groups, minlength=len(directions))
+        axes.text(1, -1, "deeper colour, more songs", ha="right", color=theme.MUTED, size=8)
+    counts = np.bincount(groups, minlength=len(names))
     handles = [
         Line2D([], [], marker="o", ls="", color=tuple(colour), label=f"{name} {count:,}")
-        for name, colour, count in zip(directions, colours, counts, strict=True)
+        for name, colour, count in zip(names, colours, counts, strict=True)
     ]
     at = np.array([place for _, place in marked], complex)
     if is_named:
         _draw_numbers(axes, at)
         key = figure.add_axes((0.68, 0.115, 0.315, 6.55 / 7.9))
         _draw_key(key, [label for label, _ in marked], playlist or "Songs")
-    elif playlist:
-        size = np.clip(3000 / len(at), 1, 22)
+    if playlist:
+        size = np.clip(3000 / len(at), 0.3, 14)
         axes.scatter(at.real, at.imag, size, theme.INK, lw=0, zorder=4, rasterized=True)
         handles.append(Line2D([], [], marker="o", ls="", color=theme.INK, label="playlist"))
     axes.legend(
@@ -120,8 +118,7 @@ def _draw_density(
 
 
 def _draw_numbers(axes: Axes, places: Places) -> None:
-    """A dot for each place, and its number at the nearest spot that is clear."""
-    axes.scatter(places.real, places.imag, 12, theme.INK, lw=0, zorder=5)
+    """Each place's number, at the nearest spot that is clear."""
     turns = np.arange(1, 400)
     offsets = (_CLEARANCE + 0.012 * turns**0.5) * np.exp(2.4j * turns)
     taken = list(places)

@@ -55,8 +55,8 @@ def in_process(monkeypatch):
 def bunched(library):
     """Fills the library with songs that lie near one point, as a real collection's do."""
 
-    def fill(n, seed=0):
-        rng = np.random.default_rng(seed)
+    def fill(n, labels=(None,)):
+        rng = np.random.default_rng(0)
         moods = rng.normal((0.02, 0.22), 0.2, (n, 2)).clip(-1, 1).tolist()
         seconds = rng.lognormal(np.log(230), 0.35, n).tolist()
         with store.writing(library.path) as db, db:
@@ -66,8 +66,8 @@ def bunched(library):
                     "INSERT INTO files VALUES (?, '', 0, ?, NULL, NULL)", (b"/%d.mp3" % i, i)
                 )
                 db.execute(
-                    "INSERT INTO readings VALUES (?, 'm', ?, ?, ?, ?, 0.3, 0.3, NULL, NULL, NULL)",
-                    (i, i, *moods[i - 1], seconds[i - 1]),
+                    "INSERT INTO readings VALUES (?, 'm', ?, ?, ?, ?, 1, 1, ?, NULL, NULL, NULL)",
+                    (i, i, *moods[i - 1], seconds[i - 1], labels[i % len(labels)]),
                 )
             catalogue.summarise(db)
         return library

@@ -43,6 +43,11 @@ def test_the_four_moods_share_out_a_bunched_collection(bunched):
     assert library.playlist("silent") == lists["silent"]
 
 
+def test_a_model_of_the_four_moods_has_its_own_say(bunched):
+    sad = bunched(40, ["happy", "Sad", "silent", "silent"]).playlist(group="sad")
+    assert sorted(int(track.title) for track in sad) == list(range(1, 41, 4))
+
+
 def test_neighbours_leave_out_the_song_itself(bunched):
     library = bunched(50)
     song = library.tracks()[0]

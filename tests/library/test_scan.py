@@ -160,7 +160,7 @@ def test_tags_name_a_song_and_its_encodings_play_once(library, tmp_path):
             file.write(samples)
     soundfile.write(folder / "plain.wav", samples, 22_050)
     library.scan(folder)
-    assert [track.label for track in library.tracks()] == ["Björk - Déjà vu"] * 2 + ["plain"]
+    assert [track.caption for track in library.tracks()] == ["Björk - Déjà vu"] * 2 + ["plain"]
     assert len(library.playlist("calm", tracks=9)) == 2
     assert names(library.playlist(like=folder / "a.ogg", tracks=9)) == ["plain.wav"]
 
