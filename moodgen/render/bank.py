@@ -5,7 +5,7 @@ import hashlib
 import os
 import threading
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -58,9 +58,8 @@ class Bank:
 
     def load(self, program: int) -> None:
         """Read a program's samples now, so that its first note does not wait for them."""
-        source = self.treatment(program).source
         with self._lock:
-            self._preset(instruments()[source].program if source else program)
+            self._preset(program)
 
     def treatment(self, program: int) -> Treatment:
         return self._treatments.get(program) or Treatment()
@@ -81,29 +80,41 @@ class Bank:
         is the only way to be sure that it owes nothing to the notes before it.
         """
         library, treatment = fluidsynth(), self.treatment(program)
-        if treatment.source:
-            program = instruments()[treatment.source].program
         out = np.empty((2, n_frames), np.float32)
         left, right = (row.ctypes.data for row in out)
-        with self._lock, contextlib.closing(Synth(sample_rate=sample_rate)) as synth:
+        with self._sounding(program, pitch, velocity, sample_rate) as synth:
+            for at in range(0, n_frames, SEGMENT):
+                with self._lock:
+                    if at and not library.fluid_synth_get_active_voice_count(synth):
+                        out = out[:, :at]
+                        break
+                    if at == release_frame:
+                        library.fluid_synth_stop(synth, 0)
+                # This alone leaves the samples' shared counts as they are, so it needs no lock.
+                library.fluid_synth_write_float(synth, SEGMENT, left, at, 1, right, at, 1)
+        return treated(out, treatment, sample_rate)
+
+    @contextlib.contextmanager
+    def _sounding(self, program: int, pitch: int, velocity: int, sample_rate: int) -> Iterator[int]:
+        """A synthesiser in which a note has just begun."""
+        library, treatment = fluidsynth(), self.treatment(program)
+        with self._lock:
+            preset, synth = self._preset(program), Synth(sample_rate=sample_rate)
             cutoff_cents = value_at(treatment.cutoff_cents, velocity)
             library.fluid_synth_set_gen(synth.pointer, 0, FILTER_CUTOFF, cutoff_cents)
-            library.fluid_synth_start(
-                synth.pointer, 0, self._preset(program), 0, 0, pitch, velocity
-            )
+            library.fluid_synth_start(synth.pointer, 0, preset, 0, 0, pitch, velocity)
             if treatment.voices:
                 library.fluid_synth_set_polyphony(synth.pointer, treatment.voices)
-            for at in range(0, n_frames, SEGMENT):
-                if at == release_frame:
-                    library.fluid_synth_stop(synth.pointer, 0)
-                library.fluid_synth_write_float(synth.pointer, SEGMENT, left, at, 1, right, at, 1)
-                if not library.fluid_synth_get_active_voice_count(synth.pointer):
-                    out = out[:, : at + SEGMENT]
-                    break
-        return treated(out, treatment, sample_rate)
+        try:
+            yield synth.pointer
+        finally:
+            with self._lock:
+                synth.close()
 
     def _preset(self, program: int) -> int:
         library, holder = fluidsynth(), self._holder.pointer
+        if source := self.treatment(program).source:
+            program = instruments()[source].program
         if (channel := self._channels.pop(program, None)) is None:
             font = self._font()
             if len(self._channels) == LOADER_CHANNELS:

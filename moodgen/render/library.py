@@ -1,7 +1,7 @@
 """The FluidSynth library, and the few of its functions that record single notes.
 
-pyfluidsynth finds the library. It has no float output and cannot share a preset between
-synthesisers, so those functions are declared here.
+pyfluidsynth finds the library, unless `MOODGEN_FLUIDSYNTH` names it. It has no float output and
+cannot share a preset between synthesisers, so those functions are declared here.
 """
 
 import contextlib
@@ -43,23 +43,38 @@ _SIGNATURES: dict[str, tuple[type | None, ...]] = {
 @cache
 def fluidsynth() -> ctypes.CDLL:
     """The library, with its log silenced."""
-    try:
-        # pyfluidsynth prints when the variable CI is set.
-        with contextlib.redirect_stdout(io.StringIO()):
-            import fluidsynth as pyfluidsynth
-        library = ctypes.CDLL(pyfluidsynth.lib)
-    except (ImportError, OSError):
-        raise MoodgenError(
-            "audio needs the FluidSynth library, which was not found (MIDI works without it); "
-            "install it with `sudo apt install libfluidsynth3` on Debian or Ubuntu, "
-            "`brew install fluid-synth` on macOS, or `choco install fluidsynth` on Windows"
-        ) from None
+    library = _chosen(path) if (path := os.environ.get("MOODGEN_FLUIDSYNTH")) else _installed()
     for function, (result, *arguments) in _SIGNATURES.items():
         getattr(library, function).restype = result
         getattr(library, function).argtypes = arguments
     for level in range(_LOG_LEVELS):
         library.fluid_set_log_function(level, None, None)
     return library
+
+
+def _chosen(path: str) -> ctypes.CDLL:
+    try:
+        library = ctypes.CDLL(path)
+        library.fluid_version_str()
+    except (OSError, AttributeError) as error:
+        raise MoodgenError(
+            f"MOODGEN_FLUIDSYNTH is {path!r}; it must be the FluidSynth library ({error})"
+        ) from None
+    return library
+
+
+def _installed() -> ctypes.CDLL:
+    try:
+        # pyfluidsynth prints when the variable CI is set.
+        with contextlib.redirect_stdout(io.StringIO()):
+            import fluidsynth as pyfluidsynth
+        return ctypes.CDLL(pyfluidsynth.lib)
+    except (ImportError, OSError):
+        raise MoodgenError(
+            "audio needs the FluidSynth library, which was not found (MIDI works without it); "
+            "install it with `sudo apt install libfluidsynth3` on Debian or Ubuntu, "
+            "`brew install fluid-synth` on macOS, or `choco install fluidsynth` on Windows"
+        ) from None
 
 
 class Synth:

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,8 @@ from moodgen.core.score import Channel, Mix
 from moodgen.render.bank import Bank
 from moodgen.render.curves import db_to_gain, ramps
 from moodgen.render.voice import Voice
+
+_LONGEST_SPAN = 16_384
 
 
 class _Strip(NamedTuple):
@@ -29,14 +32,18 @@ class Mixer:
         """The first frame that has not been mixed."""
         self.fades: Mapping[str, float] = {}
         """The gain that each layer is to have by the end of the next frames mixed."""
+        self.settled_frame = 0
+        """No note will be released before this, so voices may be summed ahead as far as here."""
         self._faded: Mapping[str, float] = {}
         self._dying = range(0)
         self._sample_rate = sample_rate
         self._bank = bank
         self._voices: dict[int, tuple[_Strip, Voice]] = {}
         self._ids = itertools.count()
-        self._scratch = np.empty((2, most_frames), np.float32)
-        self._buses = np.empty((3, most_frames), np.float32)
+        self._scratch = np.empty((2, max(most_frames, _LONGEST_SPAN)), np.float32)
+        self._summed = range(0)
+        self._unsummed: list[tuple[_Strip, Voice]] = []
+        self._sounding: dict[tuple[_Strip, int], Samples] = {}
         self._gains: dict[str, tuple[float, float, float]] = {}
         self.place(mix)
 
@@ -56,11 +63,14 @@ class Mixer:
             voice.dying = self._dying
         voice_id, role = next(self._ids), ROLES[note.part]
         self._voices[voice_id] = (_Strip(role, layer or role, self._gains[role]), voice)
+        self._unsummed.append(self._voices[voice_id])
         return voice_id
 
     def release(self, voice_id: int, end_s: float) -> None:
         if voice_id in self._voices:
-            self._voices[voice_id][1].let_go(max(round(end_s * self._sample_rate), self.frame))
+            self._voices[voice_id][1].let_go(
+                max(round(end_s * self._sample_rate), self._summed.stop)
+            )
 
     def die_away(self, frames: range) -> None:
         self._dying = frames
@@ -70,35 +80,39 @@ class Mixer:
 
     def mix(self, outputs: dict[str, Samples], n_frames: int) -> None:
         """Add each role's next frames to its output, whose rows are left, right and send."""
-        stop = self.frame + n_frames
-        playing: dict[_Strip, list[Voice]] = {}
-        for strip, voice in self._voices.values():
-            if voice.start < stop and voice.stop > self.frame:
-                playing.setdefault(strip, []).append(voice)
-        faded = self._faded if self.frame else self.fades
-        for strip in sorted(playing):
+        if self.frame == self._summed.stop:
+            # A short span costs a voice nearly as much as a long one. The first is not a block.
+            settled = min(self.settled_frame - self.frame, _LONGEST_SPAN) if self.frame else 0
+            self._summed = range(self.frame, self.frame + max(settled // n_frames, 1) * n_frames)
+            self._voices = {
+                k: each for k, each in self._voices.items() if each[1].stop > self.frame
+            }
+            self._unsummed, self._sounding = list(self._voices.values()), {}
+        for strip, voice in sorted(self._unsummed, key=itemgetter(0)):
+            self._sum(strip, voice)
+        self._unsummed = []
+        faded, at = self._faded if self.frame else self.fades, self.frame - self._summed.start
+        for (strip, _), bus in self._sounding.items():
             fade = faded.get(strip.layer, 1.0), self.fades.get(strip.layer, 1.0)
-            for bus in self._sum(playing[strip], stop) if any(fade) else ():
+            if any(fade):
+                sound = bus[:, at : at + n_frames]
                 if fade != (1, 1):
-                    bus *= ramps(np.array(fade), n_frames)
-                self._place(bus, strip.gains, outputs[strip.role])
-        self._voices = {key: each for key, each in self._voices.items() if each[1].stop > stop}
-        self.frame, self._faded = stop, self.fades
+                    sound *= ramps(np.array(fade), n_frames)
+                self._place(sound, strip.gains, outputs[strip.role])
+        self.frame, self._faded = self.frame + n_frames, self.fades
 
-    def _sum(self, voices: list[Voice], stop: int) -> list[Samples]:
-        """The mono voices and the stereo ones, each summed apart if there are any."""
-        buses: dict[int, Samples] = {}
-        for voice in voices:
-            start = max(voice.start, self.frame)
-            sound = voice.play(start, min(voice.stop, stop), self._scratch)
-            n_channels, n_frames = sound.shape
-            if n_channels not in buses:
-                rows = self._buses[:1] if n_channels == 1 else self._buses[1:]
-                buses[n_channels] = rows[:, : stop - self.frame]
-                rows.fill(0)
-            at = start - self.frame
-            buses[n_channels][:, at : at + n_frames] += sound
-        return list(buses.values())
+    def _sum(self, strip: _Strip, voice: Voice) -> None:
+        """Add a voice to its strip's bus, of which there is one for mono and one for stereo."""
+        span = self._summed
+        start, stop = max(voice.start, span.start), min(voice.stop, span.stop)
+        if start >= stop:
+            return
+        sound = voice.play(start, stop, self._scratch)
+        key = strip, len(sound)
+        if key not in self._sounding:
+            self._sounding[key] = np.zeros((len(sound), len(span)), np.float32)
+        at = start - span.start
+        self._sounding[key][:, at : at + sound.shape[1]] += sound
 
     def _place(self, bus: Samples, gains: tuple[float, float, float], output: Samples) -> None:
         scratch = self._scratch[0, : bus.shape[1]]

@@ -77,8 +77,10 @@ class NoteCache:
                 return found
         found = _fetch(key, n_frames)
         with self._lock:
-            if shorter := self._recordings.pop(key, None):
-                self.n_bytes -= shorter.samples.nbytes
+            if other := self._recordings.pop(key, None):
+                self.n_bytes -= other.samples.nbytes
+                # Another thread may have made a longer one meanwhile.
+                found = other if other.covers(n_frames) else found
             self._recordings[key] = found
             self.n_bytes += found.samples.nbytes
             while self.n_bytes > self.most_bytes:

@@ -77,6 +77,10 @@ class Renderer:
         """
         return self._mixer.add(note, gain_db, layer)
 
+    def settle(self, until_s: float) -> None:
+        """Promise that no note will be released before this time, so short blocks cost less."""
+        self._mixer.settled_frame = int(until_s * self._sample_rate)
+
     def fade(self, gains: Mapping[str, float]) -> None:
         """Take each layer to a gain over the next block. One that is not named has 1."""
         self._mixer.fades = gains

@@ -14,7 +14,7 @@ _MAKE_UP_DB = (1.2, 0.0, -1.0)
 """Keeps the loudness of ordinary music about the same."""
 _LAGS_AT_44100 = (1, 2, 3, 4, 6, 8)
 """Adding a signal to itself at each lag in turn is a smooth low-pass, 6 dB down at 1.45 kHz."""
-_FRAMES_AT_ONCE = 65_536
+_SAMPLES_AT_ONCE = 65_536
 """Few enough to stay in the processor's cache through all the passes."""
 
 
@@ -30,6 +30,8 @@ class Tone:
         self._before: Samples = np.zeros((n_rows, self.delay_frames + self._reach), np.float32)
         self._frame = -self.delay_frames
         self._points: list[tuple[float, float, float]] = []
+        self._steady: list[Samples | np.float32] = []
+        """The gains, once the last point is passed."""
 
     def steer(self, at_s: float, gain_db: float, brightness: float) -> None:
         """Add a point, in place of any that come later."""
@@ -41,34 +43,39 @@ class Tone:
             self._points = [(now_s, now_db, now_brightness), *later]
             at_s = max(at_s, now_s + STEP / self._sample_rate)
         del self._points[bisect.bisect_right(self._points, (at_s, math.inf)) :]
+        self._steady = []
         self._points.append((at_s, gain_db, brightness))
 
     def process(self, sound: Samples) -> Samples:
         """(rows, frames) in and out, `delay_frames` late."""
         out = np.empty_like(sound)
-        for at in range(0, sound.shape[1], _FRAMES_AT_ONCE):
-            span = np.s_[:, at : at + _FRAMES_AT_ONCE]
-            self._filter(sound[span], out[span])
+        n_frames = _SAMPLES_AT_ONCE // len(sound) // STEP * STEP
+        for at in range(0, sound.shape[1], n_frames):
+            self._filter(sound[:, at : at + n_frames], out[:, at : at + n_frames])
         return out
 
     def _filter(self, sound: Samples, out: Samples) -> None:
         n_frames = sound.shape[1]
         direct_gain, low_gain = self._gains(n_frames)
-        for row, before, result in zip(sound, self._before, out, strict=True):
-            low = joined = np.concatenate([before, row])
-            before[:] = joined[n_frames:]
-            for lag in self._lags:
-                low = low[lag:] + low[:-lag]
-            np.multiply(joined[self._reach :][:n_frames], direct_gain, out=result)
-            low = low[:n_frames]
-            low *= low_gain
-            result += low
+        joined = np.concatenate([self._before, sound], axis=1)
+        self._before[:] = joined[:, n_frames:]
+        # The rows are filtered end to end. What runs over from one to the next is not used.
+        low = np.append(joined, np.zeros(sum(self._lags), np.float32))
+        for lag in self._lags:
+            low = low[lag:] + low[:-lag]
+        np.multiply(joined[:, self._reach : self._reach + n_frames], direct_gain, out=out)
+        low = low.reshape(joined.shape)[:, :n_frames]
+        low *= low_gain
+        out += low
 
     def _values(self, times_s: FloatArray) -> FloatArray:
         at_s, *columns = zip(*self._points or [(0.0, 0.0, 0.5)], strict=True)
         return np.array([np.interp(times_s, at_s, column) for column in columns])
 
     def _gains(self, n_frames: int) -> list[Samples | np.float32]:
+        if self._steady:
+            self._frame += n_frames
+            return self._steady
         times_s = (self._frame + np.arange(0, n_frames + 1, STEP)) / self._sample_rate
         gain_db, brightness = self._values(times_s)
         self._frame += n_frames
@@ -76,4 +83,6 @@ class Tone:
         gain = 10 ** ((gain_db + np.interp(brightness, _BRIGHTNESS, _MAKE_UP_DB)) / 20)
         treble = 10 ** (np.interp(brightness, _BRIGHTNESS, _TREBLE_DB) / 20)
         curves = gain * treble, gain * (1 - treble) / 2 ** len(self._lags)
-        return [ramps(c, STEP) if c.min() < c.max() else np.float32(c[0]) for c in curves]
+        gains = [ramps(c, STEP) if c.min() < c.max() else np.float32(c[0]) for c in curves]
+        self._steady = gains if self._points and self._points[-1][0] <= times_s[0] else []
+        return gains

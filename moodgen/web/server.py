@@ -71,6 +71,13 @@ class Server(uvicorn.Server):
         if self.started:
             self._on_ready()
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # A client that has stopped reading would never take its goodbye.
+        for connection in list(self.server_state.connections):
+            if connection.transport.get_write_buffer_size():
+                connection.transport.abort()
+        await super().shutdown(sockets)
+
     def stop(self) -> None:
         """Make `run` return. Any thread may call this."""
         self.should_exit = True

@@ -92,6 +92,7 @@ class Stream:
             self._add(live)
         if coming:
             warm_notes(coming, bank=self._bank, sample_rate=self.sample_rate)
+        renderer.settle(min(player.next_beat_s, desk.now_s + 1) - self.origin_s)
         cues = player.cues_at(desk.now_s)
         steering = default_lufs(cues) - desk.faders[DUCK_DB].at(desk.now_s), cues.brightness
         if steering != self._steered:

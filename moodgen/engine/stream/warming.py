@@ -4,12 +4,11 @@ It changes no sample: whatever is not ready in time is made when it is needed.
 """
 
 import contextlib
-import queue
 import threading
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from moodgen.core.errors import MoodgenError
 from moodgen.core.instruments import instruments
 from moodgen.core.notes import Note
 from moodgen.render.bank import Bank
@@ -18,7 +17,8 @@ from moodgen.render.renderer import Renderer, live_block_frames
 from moodgen.render.voice import record_ahead
 from moodgen.styles.schema import Style
 
-_MOST_WAITING = 64
+_POOL = ThreadPoolExecutor(1, "moodgen-warming")
+_ROOM = threading.Semaphore(48)
 """Music that is read far faster than it plays would otherwise leave a growing backlog."""
 
 
@@ -41,22 +41,11 @@ def warm_notes(notes: list[Note], *, bank: Bank, sample_rate: int) -> None:
 
 
 def in_background(job: Callable[[], None]) -> None:
-    with contextlib.suppress(queue.Full):
-        _jobs().put_nowait(job)
-
-
-@cache
-def _jobs() -> queue.Queue[Callable[[], None]]:
-    jobs: queue.Queue[Callable[[], None]] = queue.Queue(_MOST_WAITING)
-
-    def work() -> None:
-        while True:
-            # The thread that plays will meet the same fault, and can report it.
-            with contextlib.suppress(MoodgenError):
-                jobs.get()()
-
-    threading.Thread(target=work, name="moodgen-warming", daemon=True).start()
-    return jobs
+    """The thread that plays will meet any fault of the job's too, and can report it."""
+    if _ROOM.acquire(blocking=False):
+        # Once the main thread has ended, the pool takes no more.
+        with contextlib.suppress(RuntimeError):
+            _POOL.submit(job).add_done_callback(lambda _: _ROOM.release())
 
 
 def _programs(style: Style) -> Iterator[int]:
