@@ -3,27 +3,29 @@
 import itertools
 import math
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from moodgen.core.arrays import Samples
-from moodgen.core.errors import MoodgenError, checked_integer, checked_number
+from moodgen.core.errors import checked_integer, checked_number
 from moodgen.core.notes import Note, Notes
 from moodgen.core.progress import Progress
 from moodgen.core.score import Score
+from moodgen.engine.levelling import LUFS_RANGE, find_trim, limited, loudness, true_peak_db
 from moodgen.formats.audio_write import DEFAULT_RATE, HIGHEST_RATE, LOWEST_RATE
 from moodgen.render.bank import checked_bank
 from moodgen.render.curves import STEP, db_to_gain, fade_in
-from moodgen.render.limiter import CEILING_DB, OVERSHOOT_DB
-from moodgen.render.loudness import LoudnessMeter
+from moodgen.render.limiter import CEILING_DB
 from moodgen.render.presets import LONGEST_RING_S, measured_preset
 from moodgen.render.renderer import Renderer
 
-LUFS_RANGE = (-50.0, -6.0)
+__all__ = ["LUFS_RANGE", "Sound"]
 
-_BLOCK_FRAMES = 131_072
+_BLOCK_FRAMES = tuple(4096 * n for n in (12, 16, 18, 20, 24, 25, 27, 30, 32))
+"""The lengths of block that the reverb transforms quickly."""
 _FADE_S, _FADE_SHARE = 0.6, 0.15
 _FADED_SHARE_OF_RING = 0.35
 _STATED_S = 0.3
@@ -32,13 +34,18 @@ _PREPARED_NOTES = 2_000
 _JOIN_S = 0.02
 _SETTLING_S = 0.5
 """The time that the limiter is given to settle before a loop begins."""
-_CLOSE_LU, _PROMISED_LU = 0.1, 0.2
-_MOST_PASSES = 8
-_MOST_LIMITING_DB = 24.0
+_MOST_HELD_FRAMES = 1 << 21
+"""A clip this short is levelled in memory, and so is rendered only once."""
+_HEADROOM_DB = 60.0
+"""Rendering this much softer leaves the limiter idle, and costs floating point nothing."""
+_LIGHT_LIMITING_DB = 3.0
 
 
 class Sound:
-    """Everything is checked on construction. Reading it again gives the same samples."""
+    """Everything is checked on construction. Reading it again gives the same samples.
+
+    A clip's fades are raised cosines. Without `fade_out_s`, it suits the ring of the last chord.
+    """
 
     def __init__(
         self,
@@ -47,6 +54,8 @@ class Sound:
         sample_rate: int = DEFAULT_RATE,
         soundfont: str | os.PathLike[str] | None = None,
         lufs: float | None = None,
+        fade_in_s: float = 0.0,
+        fade_out_s: float | None = None,
     ) -> None:
         self.sample_rate = checked_integer("sample_rate", sample_rate, LOWEST_RATE, HIGHEST_RATE)
         self._lufs = score.lufs if lufs is None else checked_number("lufs", lufs, *LUFS_RANGE)
@@ -58,7 +67,12 @@ class Sound:
         self.n_frames = round(score.seconds * self.sample_rate)
         self.roles = score.roles
         """The roles that have notes."""
-        self._trim_db: float | None = None
+        self.fade_in_s = fade_in_s
+        self.fade_out_s = _closing_s(score) if fade_out_s is None else fade_out_s
+        self.lufs: float | None = None
+        """The loudness that was reached, once a sound that has one to meet has been read."""
+        self._trim_db = 0.0
+        self._held = self._lufs is not None and not score.loop and self.n_frames < _MOST_HELD_FRAMES
 
     def blocks(self, progress: Progress | None = None) -> Iterator[Samples]:
         """The mix, in blocks of (frames, 2) that total `n_frames`."""
@@ -69,6 +83,24 @@ class Sound:
         """The same blocks by role, each with its own reverb. They sum to the mix."""
         for blocks in self._levelled(progress, stems=bool(self.roles)):
             yield dict(zip(self.roles, blocks, strict=False))
+
+    def unlimited(self) -> Samples:
+        """A whole clip with its fades, but no levelling or limiting. It may pass full scale."""
+        ((whole,),) = self._faded([[self._take * np.float32(db_to_gain(_HEADROOM_DB))]], lead=0)
+        return whole
+
+    @cached_property
+    def _take(self) -> Samples:
+        """A whole clip with no fades, `_HEADROOM_DB` under its own level."""
+        take = np.empty((self.n_frames, 2), np.float32)
+        starts = range(0, self.n_frames, _block_frames(self.n_frames))
+        for at, (block,) in zip(starts, self._stream(0, -_HEADROOM_DB, stems=False), strict=False):
+            take[at : at + len(block)] = block[: self.n_frames - at]
+        return take
+
+    @cached_property
+    def _most_unlimited_db(self) -> float:
+        return CEILING_DB - true_peak_db(self._take) - _HEADROOM_DB
 
     def _levelled(self, progress: Progress | None, *, stems: bool) -> Iterator[list[Samples]]:
         # The number of measuring passes is not known, so each takes a part of what is left.
@@ -84,68 +116,49 @@ class Sound:
                 if progress:
                     progress(done)
 
-        if self._lufs is not None and self._trim_db is None:
-            self._trim_db = self._find_trim(self._lufs, lambda trim_db: render(trim_db, 0.4))
-        yield from render(self._trim_db or 0.0, 1.0, stems)
-
-    def _find_trim(
-        self, target: float, render: Callable[[float], Iterator[list[Samples]]]
-    ) -> float:
-        """The gain that reaches `target`, by the secant method where the limiter works."""
-        trim_db, slope, most_db = 0.0, 1.0, math.inf
-        tried: list[tuple[float, float]] = []
-        for _ in range(_MOST_PASSES):
-            meter, peak = LoudnessMeter(self.sample_rate), 0.0
-            for (block,) in render(trim_db):
-                meter.add(block)
-                peak = max(peak, block.max(), -block.min())
-            # Meters differ over whether a last, partly filled window counts, which in a very
-            # short clip is worth 0.6 LU. This aims between the two readings.
-            lufs = meter.lufs
-            meter.add(np.zeros((self.sample_rate // 20, 2), np.float32))
-            lufs = (lufs + meter.lufs) / 2
-            if lufs == -math.inf:
-                raise MoodgenError(f"lufs is {target:g}, but this piece is silent; omit it")
-            short_db = target - lufs
-            unlimited = peak * db_to_gain(max(short_db, 0)) < db_to_gain(CEILING_DB - OVERSHOOT_DB)
-            if unlimited and lufs > LUFS_RANGE[0]:
-                return trim_db + short_db
-            if abs(short_db) < _CLOSE_LU:
-                return trim_db
-            if tried:
-                slope = min(max((lufs - tried[-1][1]) / (trim_db - tried[-1][0]), 0.05), 1.0)
-            else:
-                most_db = CEILING_DB - 20 * math.log10(peak) + _MOST_LIMITING_DB
-            tried.append((trim_db, lufs))
-            if trim_db == most_db and short_db > 0:
-                break
-            trim_db = min(trim_db + short_db / slope, most_db)
-        trim_db, lufs = min(tried, key=lambda each: abs(each[1] - target))
-        if abs(lufs - target) > _PROMISED_LU:
-            raise MoodgenError(
-                f"lufs is {target:g}, but this piece reaches only {lufs:.1f} with its peaks "
-                f"under -1 dBTP; choose {math.floor(lufs)} or lower"
+        if self._lufs is not None and self.lufs is None:
+            self._trim_db, self.lufs = self._trim(
+                self._lufs, lambda trim_db: (block for (block,) in render(trim_db, 0.4))
             )
-        return trim_db
+        yield from render(self._trim_db, 1.0, stems)
+
+    def _trim(
+        self, target: float, render: Callable[[float], Iterable[Samples]]
+    ) -> tuple[float, float]:
+        trim_db = 0.0
+        if self._held and (lufs := loudness([self.unlimited()], self.sample_rate)) > LUFS_RANGE[0]:
+            if target - lufs < self._most_unlimited_db:
+                return target - lufs, target
+            trim_db = min(target - lufs, self._most_unlimited_db + _LIGHT_LIMITING_DB)
+        return find_trim(target, render, self.sample_rate, trim_db)
 
     def _render(self, trim_db: float, *, stems: bool) -> Iterator[list[Samples]]:
-        """A loop is begun early, so that the tails of earlier laps are sounding at its start.
-
-        Its last moments are blended into the frames that led up to that start, which differ
-        from them only by the rounding of the limiter and the reverb.
-        """
+        """A loop is begun early, so that the tails of earlier laps are sounding at its start."""
         score, rate = self._score, self.sample_rate
+        if self._held and not stems:
+            whole = self._take * np.float32(db_to_gain(trim_db + _HEADROOM_DB))
+            whole = whole if trim_db < self._most_unlimited_db else limited(whole, rate)
+            return self._faded([[whole]], lead=0)
         lead = round((score.mix.reverb_s + _SETTLING_S) * rate / STEP) * STEP if score.loop else 0
-        closing_s = _JOIN_S if score.loop else min(_FADE_S, _FADE_SHARE * score.seconds)
-        if score.ending:
-            closing_s = _FADED_SHARE_OF_RING * (score.seconds - score.ending.landing_s)
-        rise = fade_in(round(closing_s * rate))[:, None]
-        n_stems = len(self.roles) if stems else 1
-        lead_ins = np.zeros((n_stems, len(rise), 2), np.float32)
+        return self._faded(self._stream(lead, trim_db, stems=stems), lead=lead)
+
+    def _faded(self, stream: Iterable[list[Samples]], *, lead: int) -> Iterator[list[Samples]]:
+        """The first `n_frames` after `lead`, whose end is blended into the frames before the start.
+
+        For a clip those are silence. For a loop they differ from its last moments only by the
+        rounding of the limiter and the reverb.
+        """
+        opening, rise = (
+            fade_in(round(span_s * self.sample_rate))[:, None]
+            for span_s in (self.fade_in_s, self.fade_out_s)
+        )
+        lead_ins = np.zeros((len(self.roles) or 1, len(rise), 2), np.float32)
         at = -lead
-        for blocks in self._stream(lead, trim_db, stems=stems):
+        for blocks in stream:
             n_frames = len(blocks[0])
-            for block, lead_in in zip(blocks, lead_ins, strict=True):
+            for block, lead_in in zip(blocks, lead_ins, strict=False):
+                here, there = _overlap(at, n_frames, 0, len(opening))
+                block[here] *= opening[there]
                 here, there = _overlap(at, n_frames, -len(rise), len(rise))
                 lead_in[there] = block[here]
                 here, there = _overlap(at, n_frames, self.n_frames - len(rise), len(rise))
@@ -164,7 +177,7 @@ class Sound:
             mix._replace(channels={role: mix.channels[role] for role in self.roles}),
             sample_rate=self.sample_rate,
             bank=self._bank,
-            block_frames=_BLOCK_FRAMES,
+            block_frames=_block_frames(lead + self.n_frames),
             stems=stems,
         )
         if score.ending:
@@ -208,6 +221,18 @@ class Sound:
         for lap in self._lap_frames(lead) if score.loop else (0,):
             for at_s, brightness in map(np.ndarray.tolist, points):
                 yield at_s + lap / self.sample_rate, brightness
+
+
+def _block_frames(n_frames: int) -> int:
+    """The length of block that covers so many frames in the fewest blocks, with least left over."""
+    n_blocks = math.ceil(n_frames / _BLOCK_FRAMES[-1])
+    return next(length for length in _BLOCK_FRAMES if length * n_blocks >= n_frames)
+
+
+def _closing_s(score: Score) -> float:
+    if score.ending:
+        return _FADED_SHARE_OF_RING * (score.seconds - score.ending.landing_s)
+    return _JOIN_S if score.loop else min(_FADE_S, _FADE_SHARE * score.seconds)
 
 
 def _held_on(score: Score) -> Notes:
