@@ -1,13 +1,18 @@
-"""One function over many items, on many cores."""
+"""One function over many items, on many cores or many machines."""
 
+import contextlib
+import gc
 import itertools
 import os
+import pickle
 import signal
+import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Generator, Iterator, Sequence
+from typing import Any, TypeVar
 
+from moodgen.batch.chunks import CHUNKS_AHEAD, Outcome, run_chunk
 from moodgen.core.errors import MoodgenError, checked_integer
 
 Item = TypeVar("Item")
@@ -17,7 +22,6 @@ _MOST_JOBS = 1024
 _POOL_PAYS_S = 1.5
 """Starting workers costs about half a second, so shorter work is done in the caller's process."""
 _CHUNK_S = 0.1
-_CHUNKS_AHEAD = 4
 
 
 def run_all(
@@ -26,29 +30,54 @@ def run_all(
     *,
     jobs: int | None = None,
     progress: Callable[[float], None] | None = None,
-) -> Iterator[Result]:
+    scheduler: str | None = None,
+) -> Generator[Result, None, None]:
     """Yield `work(item)` for each item, in order, and tell `progress` the share done.
 
     `jobs` is the most processes to use; None is one per core. Items run here until their pace
     shows that workers would pay. Workers are fresh interpreters with one BLAS thread, so `work`
     must be importable (or a `partial` of such a function), and a calling script needs the usual
     `if __name__ == "__main__"`. Only a few results wait in memory. An exception, Ctrl-C or
-    closing the iterator stops the workers at once.
+    closing the iterator stops the workers at once, and they end with the caller if it is killed.
+
+    `scheduler` is the address of a Dask cluster that runs every item instead. `work` is sent
+    there once. It must then name no file of this machine, and may be run twice for an item.
     """
-    jobs = _cores() if jobs is None else checked_integer("jobs", jobs, 1, _MOST_JOBS)
-    for done, result in enumerate(_results(work, items, jobs), start=1):
-        if progress:
-            progress(done / len(items))
-        yield result
+    check_workers(jobs, scheduler)
+    if scheduler is None:
+        results = _results(work, items, int(jobs or _cores()))
+    else:
+        from moodgen.batch.cluster import outcomes
+
+        results = _unpacked(outcomes(pickle.dumps(work), iter(items), scheduler))
+    with contextlib.closing(results):
+        for done, result in enumerate(results, start=1):
+            if progress:
+                progress(done / len(items))
+            yield result
+
+
+def check_workers(jobs: object, scheduler: object) -> None:
+    """Refuse what `run_all` would, for a caller with something to set up first."""
+    if jobs is not None:
+        checked_integer("jobs", jobs, 1, _MOST_JOBS)
+    if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
+        raise MoodgenError(
+            f"scheduler is {scheduler!r}; it must be an address such as tcp://127.0.0.1:8786"
+        )
+    if jobs is not None and scheduler is not None:
+        raise MoodgenError("both jobs and a scheduler are given; a cluster has its own workers")
 
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _results(work: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> Iterator[Result]:
-    spent_s = 0.0
-    for index, item in enumerate(items):
+def _results(
+    work: Callable[[Item], Result], items: Sequence[Item], jobs: int
+) -> Generator[Result, None, None]:
+    spent_s, rest = 0.0, iter(items)
+    for index, item in enumerate(rest):
         started = time.perf_counter()
         result = work(item)
         took_s = time.perf_counter() - started
@@ -59,28 +88,34 @@ def _results(work: Callable[[Item], Result], items: Sequence[Item], jobs: int) -
         spent_s += took_s
         pace_s, left = spent_s / max(index, 1), len(items) - index - 1
         if min(jobs, left) > 1 and pace_s * left > _POOL_PAYS_S:
-            rest = itertools.islice(items, index + 1, None)
-            yield from _pooled(work, rest, min(jobs, left), max(1, int(_CHUNK_S / pace_s)))
+            chunk_size = max(1, int(_CHUNK_S / pace_s))
+            yield from _unpacked(_pooled(pickle.dumps(work), rest, min(jobs, left), chunk_size))
             return
 
 
+def _unpacked(outcomes: Generator[Outcome, None, None]) -> Generator[Any, None, None]:
+    with contextlib.closing(outcomes):
+        for results, failure, _ in outcomes:
+            yield from results
+            if failure:
+                raise failure
+
+
 def _pooled(
-    work: Callable[[Item], Result], items: Iterator[Item], jobs: int, chunk_size: int
-) -> Iterator[Result]:
+    pickled_work: bytes, items: Iterator[Any], jobs: int, chunk_size: int
+) -> Generator[Outcome, None, None]:
     import multiprocessing
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     chunks = iter(lambda: list(itertools.islice(items, chunk_size)), [])
     pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
-    futures = (pool.submit(_run_chunk, work, chunk) for chunk in chunks)
+    futures = (pool.submit(run_chunk, pickled_work, chunk) for chunk in chunks)
     try:
-        waiting = deque(itertools.islice(futures, jobs * _CHUNKS_AHEAD))
+        waiting = deque(itertools.islice(futures, jobs * CHUNKS_AHEAD))
         while waiting:
-            results, failure = waiting.popleft().result()
+            outcome = waiting.popleft().result()
             waiting.extend(itertools.islice(futures, 1))
-            yield from results
-            if failure:
-                raise failure
+            yield outcome
     except BrokenExecutor as error:
         raise MoodgenError(
             "a worker process died: it ran out of memory, or the calling script lacks "
@@ -98,21 +133,20 @@ def _pooled(
 def _start_worker() -> None:
     from threadpoolctl import threadpool_limits
 
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     # Ctrl-C reaches every process of the terminal; the parent alone answers it.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # The variables reach libraries that are not loaded yet, and the call those that are.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ[variable] = "1"
     threadpool_limits(1)
+    # Imports and notes make many objects and no garbage.
+    gc.set_threshold(100_000)
 
 
-def _run_chunk(
-    work: Callable[[Item], Result], chunk: list[Item]
-) -> tuple[list[Result], MoodgenError | None]:
-    results = []
-    try:
-        for item in chunk:
-            results.append(work(item))
-    except MoodgenError as error:
-        return results, error
-    return results, None
+def _end_with_parent() -> None:
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
