@@ -16,7 +16,7 @@ from moodgen.core.filenames import PathLike, user_path
 from moodgen.formats.tables import Row, read_table
 
 FORMAT_VERSION = 1
-MANIFEST = "manifest.csv"
+MANIFEST, CLIPS = "manifest.csv", "clips"
 RANGE_FEATURES = (
     "melody_range",
     "mean_interval",
@@ -57,7 +57,7 @@ class Clip:
     key: str
     metre: str
     seconds: float
-    sample_rate: float
+    sample_rate: int | float
     fade_in_s: float
     fade_out_s: float
     lufs: float
@@ -140,7 +140,7 @@ def _clip(row: Row) -> Clip:
         values[name] = {column.removeprefix(prefix): read(column) for column in columns}
     for field in fields(Clip):
         if field.name not in values:
-            values[field.name] = (number if field.type is float else row.text)(field.name)
+            values[field.name] = (row.text if field.type is str else number)(field.name)
     return Clip(**values)
 
 

@@ -1,0 +1,237 @@
+"""One clip, from its request to its files and its row. This is what workers run."""
+
+import math
+import tempfile
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from moodgen.analysis.analyse import analyse
+from moodgen.analysis.result import Analysis
+from moodgen.analysis.symbolic import SymbolicMusic
+from moodgen.core.arrays import Samples
+from moodgen.core.cues import Cues
+from moodgen.core.errors import MoodgenError
+from moodgen.core.notes import ROLES
+from moodgen.core.score import Score
+from moodgen.engine.levelling import loudness, true_peak_db
+from moodgen.engine.piece import Piece
+from moodgen.engine.request import Request
+from moodgen.engine.sound import Sound
+from moodgen.features.symbolic.catalogue import CUE_FEATURES
+from moodgen.formats.audio_write import DEFAULT_RATE, audio_file
+from moodgen.formats.midi_read import notes_from_midi
+from moodgen.formats.midi_write import midi_bytes
+from moodgen.formats.saving import reported
+from moodgen.learn.loading import AnyModel
+from moodgen.learn.model import Model
+from moodgen.render.curves import db_to_gain
+from moodgen.render.library import fluidsynth
+from moodgen.render.store import Store, cache_folder
+from moodgen.styles.schema import Style
+from moodgen.sweeping.excerpt import lengthened, opening
+from moodgen.sweeping.hashing import LOSSLESS, hash_of_file, hash_of_samples
+from moodgen.sweeping.manifest import CLIPS, RANGE_FEATURES, Clip
+from moodgen.sweeping.settings import MIDI, Settings
+
+CEILING_DB = -1.0
+"""The highest true peak of a clip whose loudness is matched."""
+
+_FEATURES = (*CUE_FEATURES.values(), *RANGE_FEATURES)
+_DECIMALS = 4
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What all the jobs of a run share. With no `staging` it names no file, and can travel."""
+
+    settings: Settings
+    styles: dict[str, Style]
+    """By the names that `settings.styles` has."""
+    model: AnyModel
+    bank: Path | bytes | None
+    """A user's sound bank, or its contents."""
+    staging: Path | None
+    """Where to leave each clip's files. Without it, their contents are returned."""
+
+    @cached_property
+    def bank_path(self) -> Path | None:
+        if not isinstance(contents := self.bank, bytes):
+            return contents
+
+        def write(file: Any) -> None:
+            file.write(contents)
+
+        name = f"moodgen-{self.settings.sound_bank.rpartition(':')[2]}.bank"
+        return Store(cache_folder()).large_file(name, write)
+
+
+class Job(NamedTuple):
+    name: str
+    style: str
+    labels: dict[str, str]
+    request: dict[str, Any]
+    """The fields of a `Request`, but for the style and the sound bank, which the recipe holds."""
+
+
+class Made(NamedTuple):
+    clip: Clip
+    contents: dict[str, bytes]
+    """By file name, unless the files are in the recipe's `staging`."""
+
+
+class TooLoud(NamedTuple):
+    """A clip that gain alone cannot bring to the set's loudness."""
+
+    most_lufs: float
+
+
+class _Levels(NamedTuple):
+    sample_rate: float = math.nan
+    fade_in_s: float = math.nan
+    fade_out_s: float = math.nan
+    lufs: float = math.nan
+    true_peak_db: float = math.nan
+    gain_db: float = math.nan
+
+
+@cache
+def release() -> str:
+    from importlib.metadata import version
+
+    return f"moodgen {version('moodgen')}"
+
+
+def make_clip(recipe: Recipe, job: Job) -> Made | TooLoud:
+    if release() != recipe.settings.release:
+        raise MoodgenError(f"a worker has {release()}; install {recipe.settings.release} there")
+    try:
+        if recipe.staging:
+            clip = _made(recipe, job, recipe.staging)
+            return clip if isinstance(clip, TooLoud) else Made(clip, {})
+        with reported(Path(tempfile.gettempdir())), tempfile.TemporaryDirectory() as folder:
+            clip = _made(recipe, job, Path(folder))
+            contents = {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+        return clip if isinstance(clip, TooLoud) else Made(clip, contents)
+    except MoodgenError as error:
+        valence, arousal = job.request["path"].moods[0]
+        raise MoodgenError(
+            f"{job.style} at ({valence:g}, {arousal:g}), seed {job.request['seed']}: {error}"
+        ) from error
+
+
+def _made(recipe: Recipe, job: Job, folder: Path) -> Clip | TooLoud:
+    settings = recipe.settings
+    request = Request(**job.request, style=recipe.styles[job.style], soundfont=None)
+    piece, score = _composed(request, settings)
+    midi = midi_bytes(score)
+    notes = notes_from_midi(midi)
+    music = SymbolicMusic(notes, name="the clip")
+    samples, levels, engine = None, _Levels(), release()
+    if settings.sample_rate:
+        samples, levels = _sound(score, settings, recipe.bank_path)
+        if settings.lufs is not None and levels.true_peak_db > CEILING_DB:
+            return TooLoud(settings.lufs + CEILING_DB - levels.true_peak_db)
+        engine += f", FluidSynth {fluidsynth().fluid_version_str().decode()}"
+    if (model := recipe.model).kind != music.kind:
+        assert samples is not None
+        tune = score.notes[score.notes.part == ROLES.index("melody")]
+        melody = tune if model.kind == "paired" else None
+        heard = analyse(samples, sample_rate=settings.sample_rate, model=model, melody=melody)
+    elif isinstance(model, Model):
+        # This shares its work with the features that the row has.
+        heard = Analysis(music, model, name="the clip")
+    else:
+        heard = analyse(notes, model=model)
+    paths = [folder / f"{job.name}.{suffix}" for suffix in settings.formats]
+    first, *others = _saved(paths, score, midi, samples, settings)
+    predicted = {
+        f"predicted_{name}": getattr(heard, name)
+        for name in ("valence", "arousal", "valence_sd", "arousal_sd")
+    }
+    numbers: dict[str, Any] = _rounded(predicted | levels._asdict())
+    return Clip(
+        file=f"{CLIPS}/{paths[0].name}",
+        style=piece.style,
+        seed=piece.seed,
+        **piece.mood._asdict(),
+        levels=job.labels,
+        cues=Cues(**_rounded(piece.cues._asdict())),
+        measured=_rounded(dict(zip(_FEATURES, music.measure(_FEATURES).tolist(), strict=True))),
+        key=piece.key,
+        # A spreadsheet would take a bare 3/4 for a date.
+        metre=f"{piece.metre} time",
+        seconds=settings.seconds,
+        hash=first,
+        hashes=dict(zip(settings.formats[1:], others, strict=True)),
+        engine=engine,
+        style_version=settings.styles[job.style],
+        sound_bank=settings.sound_bank,
+        model=settings.model,
+        **numbers,
+    )
+
+
+def _composed(request: Request, settings: Settings) -> tuple[Piece, Score]:
+    if settings.ending == "cut":
+        any_tempo = "tempo_bpm" in settings.vary
+        piece = Piece(lengthened(request, settings.seconds, any_tempo=any_tempo))
+        score = opening(piece.score, settings.seconds, piece.cues)
+    else:
+        piece = Piece(request)
+        score = piece.score
+    return piece, replace(score, title="", sections=(), keys=()) if settings.blind else score
+
+
+def _sound(score: Score, settings: Settings, bank: Path | None) -> tuple[Samples, _Levels]:
+    rate = settings.sample_rate or DEFAULT_RATE
+    sound = Sound(
+        score,
+        sample_rate=rate,
+        soundfont=bank,
+        fade_in_s=settings.fade_in_s,
+        fade_out_s=settings.fade_out_s,
+    )
+    if settings.lufs is None:
+        first, *others = sound.blocks()
+        samples = np.concatenate([first, *others]) if others else first
+        lufs, gain_db = sound.lufs or loudness([samples], rate), 0.0
+    else:
+        samples = sound.unlimited()
+        if (raw_lufs := loudness([samples], rate)) == -math.inf:
+            raise MoodgenError(f"lufs is {settings.lufs:g}, but the clip is silent; omit it")
+        samples *= np.float32(db_to_gain(settings.lufs - raw_lufs))
+        lufs, gain_db = settings.lufs, settings.lufs - (score.lufs or raw_lufs)
+    peak_db = true_peak_db(samples)
+    return samples, _Levels(rate, sound.fade_in_s, sound.fade_out_s, lufs, peak_db, gain_db)
+
+
+def _saved(
+    paths: list[Path], score: Score, midi: bytes, samples: Samples | None, settings: Settings
+) -> list[str]:
+    """Write each file, and list their hashes."""
+    hashes = []
+    for path in paths:
+        with reported(path):
+            if samples is None or path.suffix == f".{MIDI}":
+                path.write_bytes(midi)
+                hashes.append(hash_of_file(path))
+                continue
+            rate = settings.sample_rate or DEFAULT_RATE
+            with audio_file(
+                path, sample_rate=rate, n_frames=len(samples), title=score.title
+            ) as put:
+                put(samples)
+            lossless = path.suffix in LOSSLESS
+            hashes.append(hash_of_samples(samples) if lossless else hash_of_file(path))
+    return hashes
+
+
+def _rounded(numbers: dict[str, float]) -> dict[str, float]:
+    return {
+        name: round(value, _DECIMALS) + 0 if math.isfinite(value) else math.nan
+        for name, value in numbers.items()
+    }

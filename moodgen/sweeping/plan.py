@@ -1,0 +1,186 @@
+"""A sweep's arguments, checked once, before any work."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from moodgen.analysis.analyse import checked_model
+from moodgen.analysis.builtin import built_in_model
+from moodgen.core.cues import checked_pins
+from moodgen.core.errors import MoodgenError, checked_flag, checked_number, unknown
+from moodgen.core.filenames import PathLike, user_path
+from moodgen.core.mood import Mood
+from moodgen.core.path import MoodPath
+from moodgen.core.shipped import SOUND_BANK
+from moodgen.engine.levelling import LUFS_RANGE
+from moodgen.engine.request import Request, checked_request
+from moodgen.formats.audio_write import AUDIO_SUFFIXES, check_audio_format, default_rate
+from moodgen.learn.loading import AnyModel
+from moodgen.render.bank import checked_bank
+from moodgen.styles.load import load_style, style_files
+from moodgen.styles.schema import Style
+from moodgen.sweeping.design import (
+    Condition,
+    Design,
+    checked_factors,
+    checked_seeds,
+    listing,
+    safe_name,
+)
+from moodgen.sweeping.making import Job, release
+from moodgen.sweeping.settings import MIDI, Settings, version_of
+
+LONGEST_S = 600
+ENDINGS = ("composed", "cut")
+
+_CUT_FADE_S = 1.0
+_FORMATS = (*(suffix[1:] for suffix in AUDIO_SUFFIXES), MIDI)
+
+
+@dataclass(frozen=True)
+class Plan:
+    design: Design
+    settings: Settings
+    sources: dict[str, PathLike]
+    """Each style as it was given, by its name in the design."""
+    styles: dict[str, Style]
+    model: AnyModel
+    bank: Path | None
+
+    def job(self, condition: Condition, name: str) -> Job:
+        settings = self.settings
+        request = _request(
+            self.sources[condition.style],
+            condition.mood,
+            seed=condition.seed,
+            seconds=settings.seconds,
+            cues=settings.cues | condition.levels,
+            key=settings.key,
+            metre=settings.metre,
+            instruments=settings.instruments,
+            without=settings.without,
+        )
+        own = {k: v for k, v in vars(request).items() if k not in ("style", "soundfont")}
+        return Job(name, condition.style, condition.labels, own)
+
+
+def checked_plan(
+    moods: list[Mood],
+    *,
+    styles: object,
+    seeds: object,
+    vary: object,
+    seconds: object,
+    formats: object,
+    sample_rate: object,
+    ending: object,
+    fade_in_s: object,
+    fade_out_s: object,
+    lufs: object,
+    blind: object,
+    soundfont: PathLike | None,
+    model: object,
+    choices: Mapping[str, Any],
+) -> Plan:
+    """`choices` are the arguments that go to every clip as they would to `generate`."""
+    sources, versions = _styles(styles)
+    factors = checked_factors({} if vary is None else vary)
+    design = Design(list(sources), moods, checked_seeds(seeds), factors)
+    length_s = checked_number("seconds", seconds, 1, LONGEST_S)
+    first, *_ = [_request(source, moods[0], seed=1, **choices) for source in sources.values()]
+    if both := sorted(factors.keys() & first.pins.keys()):
+        raise MoodgenError(f"{both[0]} is both varied and pinned, as a cue or by the key; drop one")
+    suffixes, rate = _formats(formats, sample_rate)
+    if not rate and any(each is not None for each in (fade_in_s, fade_out_s, lufs, soundfont)):
+        raise MoodgenError("fades, lufs and a soundfont are for audio; add a format such as wav")
+    if soundfont is not None:
+        checked_bank(soundfont)
+    bank = None if soundfont is None else user_path(soundfont).absolute()
+    played = bank or SOUND_BANK
+    chosen = _model(model, has_audio=bool(rate))
+    ending = _ending(ending, factors)
+    opening_s, closing_s = _fades(fade_in_s, fade_out_s, length_s, cut=ending == "cut")
+    blind = checked_flag("blind", blind)
+    settings = Settings(
+        release=release(),
+        seconds=length_s,
+        formats=suffixes,
+        sample_rate=rate,
+        ending=ending,
+        fade_in_s=opening_s,
+        fade_out_s=closing_s,
+        lufs=None if lufs is None else checked_number("lufs", lufs, *LUFS_RANGE),
+        vary=tuple(factors),
+        cues=checked_pins(choices["cues"] or {}),
+        key=None if choices["key"] is None else str(choices["key"]),
+        metre=None if choices["metre"] is None else str(first.metre),
+        instruments=dict(first.instruments),
+        without=first.without,
+        sound_bank=version_of(played) if rate else "",
+        model=f"{'built-in' if model is None else 'own'} {chosen.kind} {chosen.fingerprint}",
+        blind=blind,
+        styles=versions,
+        secret=secrets.token_hex(16) if blind else "",
+    )
+    loaded = {name: load_style(source) for name, source in sources.items()}
+    return Plan(design, settings, sources, loaded, chosen, bank)
+
+
+def _request(style: PathLike, mood: Mood, **arguments: Any) -> Request:
+    return checked_request(MoodPath((0.0,), (mood,)), style=style, **arguments)
+
+
+def _styles(given: object) -> tuple[dict[str, PathLike], dict[str, str]]:
+    """Each style as it was given, and its version, by the name that its clips bear."""
+    sources: dict[str, PathLike] = {}
+    versions: dict[str, str] = {}
+    for source in listing("styles", given):
+        name, version = safe_name(load_style(source).name), version_of(*style_files(source))
+        if versions.setdefault(name, version) != version:
+            raise MoodgenError(f"the styles {sources[name]} and {source} share a name; rename one")
+        sources[name] = source
+    return sources, versions
+
+
+def _formats(given: object, sample_rate: Any) -> tuple[tuple[str, ...], int | None]:
+    """The suffixes, with the best audio first, and the sample rate if any is audio."""
+    named = {str(each).strip().lower().lstrip(".") for each in listing("formats", given)}
+    named = {MIDI if name == "midi" else name for name in named}
+    for name in sorted(named.difference(_FORMATS)):
+        raise unknown("format", name, _FORMATS)
+    suffixes = tuple(suffix for suffix in _FORMATS if suffix in named)
+    audio = [f".{suffix}" for suffix in suffixes if suffix != MIDI]
+    if not audio:
+        return suffixes, None
+    rate = max(map(default_rate, audio)) if sample_rate is None else sample_rate
+    for suffix in audio:
+        check_audio_format(Path(f"clips{suffix}"), rate)
+    return suffixes, int(rate)
+
+
+def _model(given: object, *, has_audio: bool) -> AnyModel:
+    model = built_in_model("symbolic") if given is None else checked_model(given)
+    if model.kind != "symbolic" and not has_audio:
+        raise MoodgenError("the model listens to audio; add a format such as wav")
+    return model
+
+
+def _ending(given: object, factors: Mapping[str, object]) -> str:
+    if given is None:
+        return "cut" if "tempo_bpm" in factors else "composed"
+    if (name := str(given).strip().lower()) not in ENDINGS:
+        raise unknown("ending", given, ENDINGS)
+    return name
+
+
+def _fades(
+    fade_in_s: object, fade_out_s: object, seconds: float, *, cut: bool
+) -> tuple[float, float | None]:
+    opening_s = (
+        0.0 if fade_in_s is None else checked_number("the fade in", fade_in_s, 0, seconds / 2)
+    )
+    if fade_out_s is None:
+        return opening_s, min(_CUT_FADE_S, seconds / 4) if cut else None
+    return opening_s, checked_number("the fade out", fade_out_s, 0, seconds / 2)
