@@ -11,7 +11,7 @@ import soundfile
 from fitting.audio_corpus import FITTED_TAKES, UNSEEN_TAKES, Clip, Take, rendered
 from fitting.audio_model import Rated, fit
 from moodgen.analysis.analyse import analyse
-from moodgen.analysis.result import heard
+from moodgen.analysis.listener import heard
 from moodgen.core.arrays import FloatArray
 from moodgen.learn.folds import grouped_folds
 from moodgen.learn.model import Model

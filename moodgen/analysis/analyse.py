@@ -36,11 +36,7 @@ def analyse(
     if chosen.kind != music.kind:
         wanted = "recordings with their melodies" if kind == "paired" else f"{kind} music"
         raise MoodgenError(f"{name} is {music.kind}, but the model is for {wanted}")
-    if isinstance(chosen, Model):
-        return Analysis(music, chosen, name=name)
-    from moodgen.analysis.trained import TrainedAnalysis
-
-    return TrainedAnalysis(music, chosen, name=name)
+    return Analysis(music, chosen, name=name)
 
 
 def checked_model(model: object) -> AnyModel:

@@ -2,22 +2,19 @@
 
 import os
 from functools import cached_property
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from moodgen.analysis.listener import listener_for
 from moodgen.analysis.music import Music
 from moodgen.core.arrays import BoolArray, FloatArray
 from moodgen.core.errors import MoodgenError
 from moodgen.core.mood import Mood, nearest_word
 from moodgen.formats.saving import checked_destination
 from moodgen.learn.loading import AnyModel
-from moodgen.learn.model import Model, Prediction
 
 CURVE_STEP_S = 0.5
-_CURVE_WINDOW_S = 10.0
-_LINEAR_UP_TO = 0.8
-_FULL_HEARING_S, _GLIMPSE_S = 40.0, 5.0
 _MOST_DRIVERS = 4
 _LEAST_EFFECT = 0.03
 _FIELDS = ("valence", "arousal", "valence_sd", "arousal_sd", "mood", "seconds", "notes")
@@ -49,71 +46,29 @@ class Curve(NamedTuple):
     arousal: FloatArray
 
 
-def heard(model: Model, rows: FloatArray, seconds: FloatArray | float) -> Prediction:
-    """The model's prediction for passages of these lengths, on the mood plane."""
-    mean, sd, contributions = model.predict(rows)
-    return Prediction(*on_plane(mean, sd, seconds), contributions)
-
-
-def on_plane(
-    mean: FloatArray, sd: FloatArray, seconds: FloatArray | float
-) -> tuple[FloatArray, FloatArray]:
-    """A mean and its uncertainty, each (passages, 2), as they are reported.
-
-    Beyond ±0.8 the mean bends towards ±1, which keeps its order. Passages under 40 s tell
-    less, and get a wider uncertainty. Under 5 s the mean also shrinks toward the centre.
-    """
-    mean = mean * np.reshape(np.minimum(seconds / _GLIMPSE_S, 1), (-1, 1)) ** 0.5
-    inner, room = np.clip(mean, -_LINEAR_UP_TO, _LINEAR_UP_TO), 1 - _LINEAR_UP_TO
-    excess = (mean - inner) / room
-    brevity = _FULL_HEARING_S / np.clip(seconds, 0.01, _FULL_HEARING_S)
-    widened = np.minimum(sd * np.reshape(brevity, (-1, 1)) ** 0.25, np.maximum(sd, 1))
-    return inner + room * excess / np.hypot(1, excess), widened
-
-
 class Analysis:
     """The mood that listeners would hear, on the scale of `Mood`.
 
     `valence_sd` and `arousal_sd` are the errors to expect against a panel's mean rating. `notes`
-    counts a symbolic source's note-ons, and is None for sound. The rest is computed when asked for.
+    counts a symbolic source's note-ons, and is None for sound. A trained model of classes gives
+    a `label`, and one of ratings gives `ratings` on its table's own scale. The rest is computed
+    when asked for.
     """
 
-    label: str | None = None
-    """The class that a model of classes names."""
-    ratings: dict[str, float] | None = None
-    """A trained regressor's valence and arousal on the scale of its own ratings."""
-    _window_s = _CURVE_WINDOW_S
-
     def __init__(self, music: Music, model: AnyModel, *, name: str) -> None:
-        self._music, self._model, self._name = music, model, name
-        rows = self._measured()
+        self._music, self._features, self._name = music, model.features, name
+        self._listener = listener_for(model)
+        if absent := [feature for feature in model.features if feature not in music.registry]:
+            raise MoodgenError(f"the model uses {absent[0]!r}, which is no {music.kind} feature")
+        rows = self._listener.passages(music)
         self._rows = rows[~np.isnan(rows).all(axis=1)]
         if not len(self._rows):
             raise MoodgenError(f"{name} holds nothing to judge a mood by, such as notes or a beat")
-        mean, sd = self._whole()
-        self.valence, self.arousal = map(float, mean[0])
-        self.valence_sd, self.arousal_sd = map(float, sd[0])
+        mean, sd, self.label, self.ratings = self._listener.verdict(self._rows, music.seconds)
+        self.valence, self.arousal = map(float, mean)
+        self.valence_sd, self.arousal_sd = map(float, sd)
         self.seconds = music.seconds
         self.notes = music.n_notes
-
-    def _measured(self) -> FloatArray:
-        """(passages, features): the rows from which the whole is judged."""
-        return self._music.measure(self._model.features)[None]
-
-    def _whole(self) -> tuple[FloatArray, FloatArray]:
-        return self._heard[:2]
-
-    def _moods(self, rows: FloatArray) -> FloatArray:
-        return heard(cast(Model, self._model), rows, self._window_s).mean
-
-    def _effects(self) -> tuple[FloatArray, BoolArray]:
-        """(features, 2): each feature's effect, and whether it comes of a high value."""
-        effects, heights = self._heard.contributions[0], np.array(cast(Model, self._model).effects)
-        return effects, (effects > 0) == (heights[..., -1] > heights[..., 0])
-
-    @cached_property
-    def _heard(self) -> Prediction:
-        return heard(cast(Model, self._model), self._rows, self._music.seconds)
 
     @cached_property
     def _values(self) -> FloatArray:
@@ -141,13 +96,15 @@ class Analysis:
     @cached_property
     def drivers(self) -> list[Driver]:
         """The largest few effects on valence, and then on arousal."""
-        axes = zip(Mood._fields, *(each.T for each in self._effects()), strict=True)
+        axes = zip(
+            Mood._fields, *(each.T for each in self._listener.effects(self._values)), strict=True
+        )
         return [driver for axis in axes for driver in self._drivers_of(*axis)]
 
     def _drivers_of(self, axis: str, effects: FloatArray, is_high: BoolArray) -> list[Driver]:
         by_words: dict[str, Driver] = {}
         for index in np.argsort(-np.abs(effects))[: np.count_nonzero(effects)].tolist():
-            name, effect = self._model.features[index], float(effects[index])
+            name, effect = self._features[index], float(effects[index])
             low, high = self._music.registry[name].words or (f"low {name}", f"high {name}")
             words = high if is_high[index] else low
             first = by_words.get(words) or Driver(axis, words, 0, name, float(self._values[index]))
@@ -157,15 +114,16 @@ class Analysis:
 
     @cached_property
     def curve(self) -> Curve:
+        window_s = self._listener.window_s
         times_s = np.arange(0, self.seconds + 1e-9, CURVE_STEP_S)
         # Windows keep their length at the ends, where a shorter one would be erratic.
-        latest_s = max(self.seconds - self._window_s, 0)
+        latest_s = max(self.seconds - window_s, 0)
         starts_s, window = np.unique(
-            np.clip(times_s - self._window_s / 2, 0, latest_s), return_inverse=True
+            np.clip(times_s - window_s / 2, 0, latest_s), return_inverse=True
         )
-        ends_s = np.minimum(starts_s + self._window_s, max(self.seconds, CURVE_STEP_S))
-        rows = self._music.measure_spans(self._model.features, starts_s, ends_s)
-        moods = self._moods(rows)
+        ends_s = np.minimum(starts_s + window_s, max(self.seconds, CURVE_STEP_S))
+        rows = self._music.measure_spans(self._features, starts_s, ends_s)
+        moods = self._listener.moods(rows)
         moods[np.isnan(rows).all(axis=1)] = np.nan
         return Curve(times_s, moods[window, 0], moods[window, 1])
 

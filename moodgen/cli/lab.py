@@ -11,7 +11,7 @@ from moodgen.cli.output import print_json, progress_bar
 
 _METHODS = """\b
 Methods for ratings:
-  ridge, den-brinker, beveridge-knox; plane and rotated-plane, from ratings of moods
+  ridge, lasso, lasso-trees, blend, den-brinker, beveridge-knox, plane, rotated-plane
   polynomial, svr, rbf, forest, network, mars, k-plane, xia-xu
 Methods for classes:
   bollywood

@@ -52,7 +52,13 @@ def comparison(scores: Sequence[Score]) -> Iterator[str]:
         if found := list(_findings(line)):
             yield from ("", f"{line['method']}, on the clips that it was fitted to:")
             for text in found:
-                yield textwrap.fill(text, _WIDTH, initial_indent="  ", subsequent_indent="    ")
+                yield textwrap.fill(
+                    text,
+                    _WIDTH,
+                    break_on_hyphens=False,
+                    initial_indent="  ",
+                    subsequent_indent="    ",
+                )
 
 
 def _findings(line: Score) -> Iterator[str]:

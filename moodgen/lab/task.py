@@ -20,8 +20,8 @@ from moodgen.learn.methods import BASELINES, METHODS, Scale, checked_method
 from moodgen.learn.schemes import SCHEMES
 from moodgen.learn.trained import Lesson
 
-FEWEST_CLIPS, MOST_CLIPS = 10, 100_000
-_FEWEST_FITTED = 8
+FEWEST_CLIPS, MOST_CLIPS = 8, 100_000
+_FEWEST_FITTED, _FEWEST_NEIGHBOURS = 4, 8
 _MOST_CLASSES = 50
 _N_FOLDS = 5
 
@@ -91,6 +91,10 @@ def task(
     scheme = classes if classes in SCHEMES else None
     said = answers(table, scale, label=None if scheme else classes, split=split)
     _check_size(table, len(table))
+    lone = []
+    if said.groups and len(set(said.groups)) == 1:
+        said = said._replace(groups=None)
+        lone = ["every row is of one group, so the score says nothing about other groups"]
     read = readings(table, features, ready=ready, jobs=jobs, progress=progress)
     if classes in read.features:
         raise MoodgenError(f"{classes} is a feature as well as the class; call the column label")
@@ -102,7 +106,7 @@ def task(
         _methods(methods, kept, has_classes=bool(names), has_scheme=bool(scheme)),
         _folds(kept, folds, seed),
         seed,
-        read.notes + notes,
+        read.notes + lone + notes,
         names,
         classes,
         truth,
@@ -222,10 +226,7 @@ def _folds(clips: Clips, n_folds: int | None, seed: int) -> list[tuple[IntArray,
         return [(np.flatnonzero(~clips.is_test), np.flatnonzero(clips.is_test))]
     n_groups = len(np.unique(clips.groups))
     if n_groups == 1:
-        raise MoodgenError(
-            f"all the clips in {clips.path} are of one group, so none can be held out; "
-            "give unrelated music different groups"
-        )
+        raise MoodgenError(f"{clips.path} rates only one piece, so none can be held out; rate more")
     return grouped_folds(clips.groups, n_folds=n_folds or min(_N_FOLDS, n_groups), seed=seed)
 
 
@@ -233,8 +234,8 @@ def _check_folds(task: Task) -> None:
     path, n_classes = task.clips.path, len(task.classes)
     for train, test in task.folds:
         without = f"without the clips held out with line {task.clips.lines[test[0]]}, {path} has"
-        if len(train) < _FEWEST_FITTED:
-            raise MoodgenError(f"{without} {len(train)} to fit; {_FEWEST_FITTED} are needed")
+        if len(train) < (fewest := _FEWEST_NEIGHBOURS if n_classes else _FEWEST_FITTED):
+            raise MoodgenError(f"{without} {len(train)} to fit; {fewest} are needed")
         if n_classes and len(np.unique(task.truth[train])) < 2:
             only = task.classes[task.truth[train[0]]]
             raise MoodgenError(f"{without} only the class {only!r}; two or more are needed")

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -35,6 +36,14 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
         return rows, target.astype(np.float64)
 
 
+class Linear(Regressor):
+    coef_: FloatArray
+    intercept_: float
+
+    def predict(self, X: ArrayLike) -> FloatArray:
+        return np.asarray(self._rows(X) @ self.coef_ + self.intercept_)
+
+
 class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def _classes(self, X: ArrayLike, y: ArrayLike) -> tuple[FloatArray, IntArray]:
         """The rows, and each one's place in `classes_`, which this sets."""
@@ -59,6 +68,4 @@ def spread(rows: FloatArray) -> float:
 
 def some_rows(n_rows: int, most: int, random_state: Any) -> IntArray:
     """Every row's number, or a sample of them where a step would otherwise be quadratic."""
-    from sklearn.utils import check_random_state
-
     return np.sort(check_random_state(random_state).permutation(n_rows)[:most])

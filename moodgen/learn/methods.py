@@ -13,7 +13,7 @@ from sklearn.compose import TransformedTargetRegressor
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression
 from sklearn.multiclass import OneVsRestClassifier
@@ -26,11 +26,11 @@ from sklearn.svm import SVC
 from moodgen.core.errors import unknown
 from moodgen.learn.base import AnyEstimator
 from moodgen.learn.classifiers import ClusteredForest, FuzzyNeighbours, FuzzyNetwork, MedianVote
-from moodgen.learn.preparing import BoundedScaler, RatingTransform
+from moodgen.learn.preparing import RankScaler, RatingTransform
 from moodgen.learn.regressors import KPlane, Mars, Polynomial, RbfNetwork
 from moodgen.learn.selection import AllRelevant, InformationGain, Relief
 from moodgen.learn.stepwise import BackwardElimination, NestedAic
-from moodgen.learn.tuning import GroupedRidge, PerAxis, TunedSvr, fit_grouped
+from moodgen.learn.tuning import Blend, GroupedLasso, GroupedRidge, PerAxis, TunedSvr, fit_grouped
 
 Scale = tuple[float, float]
 Maker = Callable[[], AnyEstimator]
@@ -59,6 +59,14 @@ _REGRESSORS: dict[str, Maker] = {
     "mars": Mars,
     "k-plane": KPlane,
 }
+_OUR_OWN: dict[str, Maker] = {
+    "ridge": GroupedRidge,
+    "lasso": GroupedLasso,
+    "lasso-trees": lambda: Blend(
+        [GroupedLasso(), ExtraTreesRegressor(max_features=0.3, min_samples_leaf=3)], in_turn=True
+    ),
+    "blend": lambda: Blend([GroupedLasso(), Polynomial(), Mars(), _REGRESSORS["forest"]()]),
+}
 _VOTERS: dict[str, Maker] = {
     "svm": lambda: OneVsRestClassifier(SVC()),
     "knn": lambda: KNeighborsClassifier(8, algorithm="brute"),
@@ -74,7 +82,7 @@ _CLASSIFIERS: dict[str, Maker] = _VOTERS | {
 
 
 def _scaled(*steps: AnyEstimator) -> AnyEstimator:
-    return make_pipeline(BoundedScaler(), *steps)
+    return make_pipeline(RankScaler(), *steps)
 
 
 def _in_space(make: Maker, space: str, *, classes: bool = False) -> AnyEstimator:
@@ -110,7 +118,7 @@ _PAIRS = {name: (make, make) for name, make in _REGRESSORS.items()} | {
     "xia-xu": (_REGRESSORS["rbf"], _REGRESSORS["svr"])
 }
 METHODS: dict[str, Method] = {
-    "ridge": Method(lambda _: PerAxis(_scaled(GroupedRidge()))),
+    **{name: Method(partial(_regressor, make, make, "")) for name, make in _OUR_OWN.items()},
     "den-brinker": Method(
         lambda _: _stretched(PerAxis(_scaled(BackwardElimination()))), stretches=True
     ),
@@ -149,8 +157,10 @@ def estimator(method: str, *, scale: Scale = (-1.0, 1.0), seed: int = 0) -> AnyE
     """
     made = METHODS[checked_method(method)].make(scale)
     parts = [made, *made.get_params().values()]
-    voters = [voter for part in parts if isinstance(part, MedianVote) for voter in part.estimators]
-    for part in (made, *voters):
+    members = [
+        each for part in parts if isinstance(part, Blend | MedianVote) for each in part.estimators
+    ]
+    for part in (made, *members):
         part.set_params(**{key: seed for key in part.get_params() if key.endswith("random_state")})
     return made
 

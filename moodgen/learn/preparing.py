@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.stats import rankdata
 from sklearn.base import OneToOneFeatureMixin
 from sklearn.utils.validation import validate_data
 
@@ -13,27 +14,30 @@ from moodgen.learn.base import Transformer
 _REACH = 6 / 7
 
 
-class BoundedScaler(OneToOneFeatureMixin, Transformer):  # type: ignore[misc]
-    """Standard scores that level off at ±`bound`, so that no input gives a wild prediction.
+class RankScaler(OneToOneFeatureMixin, Transformer):  # type: ignore[misc]
+    """Each value's rank among the fitted ones, as a standard score.
 
-    NaN becomes 0, the mean. So does any value of a feature that was constant in fitting.
+    Energies and rates are so skewed that a few clips would otherwise decide a fit, and no input
+    can give a wild prediction. Ranks are linear between `n_knots` quantiles. NaN becomes 0, the
+    middle, and so does any value of a feature that was constant in fitting.
     """
 
-    def __init__(self, bound: float = 3.0) -> None:
-        self.bound = bound
+    def __init__(self, n_knots: int = 51) -> None:
+        self.n_knots = n_knots
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         rows = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan")
-        known = np.ma.masked_invalid(rows)
-        self.mean_ = np.array(known.mean(axis=0).filled(0))
-        sd = known.std(axis=0).filled(0)
-        varies = sd > 1e-12 * np.abs(self.mean_)
-        self.gain_ = varies / np.where(varies, sd, 1)
+        last = np.maximum((~np.isnan(rows)).sum(axis=0) - 1, 0)
+        places = np.rint(np.linspace(0, last, self.n_knots)).astype(int)
+        self.knots_ = np.nan_to_num(np.take_along_axis(np.sort(rows, axis=0), places, 0)).T
+        ranks = rankdata(self.knots_, axis=1) - (self.n_knots + 1) / 2
+        self.scores_ = ranks / np.maximum(ranks.std(axis=1, keepdims=True), 1)
         return self
 
     def transform(self, X: ArrayLike) -> FloatArray:
-        scores = (self._rows(X, ensure_all_finite="allow-nan") - self.mean_) * self.gain_
-        return np.asarray(self.bound * np.tanh(np.nan_to_num(scores) / self.bound))
+        rows = self._rows(X, ensure_all_finite="allow-nan")
+        curves = zip(rows.T, self.knots_, self.scores_, strict=True)
+        return np.asarray(np.nan_to_num(np.column_stack([np.interp(*each) for each in curves])))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -119,8 +119,11 @@ class KPlane(Regressor):
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         rows, target = self._numbers(X, y)
-        alpha = np.array([GroupedRidge().fit(rows, target, groups).alpha_ / self.n_planes])
         owners = cdist(rows, _centres(rows, self.n_planes, self.random_state)).argmin(axis=1)
+        largest = owners == np.bincount(owners).argmax()
+        among = np.flatnonzero(largest | (largest.sum() < 2))
+        related = None if groups is None else np.asarray(groups)[among]
+        alpha = np.array([GroupedRidge().fit(rows[among], target[among], related).alpha_])
         for _ in range(_MOST_ROUNDS):
             members = [owners == plane for plane in np.unique(owners)]
             fits = [ridge_fits(rows[each], target[each], alpha) for each in members]

@@ -6,7 +6,7 @@ import numpy as np
 
 from moodgen.core.arrays import BoolArray, FloatArray, IntArray
 
-_N_DRAWS = 1000
+_N_DRAWS, _DRAWS_AT_ONCE = 1000, 50
 
 
 def correlations(predicted: FloatArray, rated: FloatArray) -> FloatArray:
@@ -69,9 +69,12 @@ def _with_intervals(
     _, groups = np.unique(groups, return_inverse=True)
     sums = np.column_stack([np.bincount(groups, column) for column in terms.T])
     rng, n = np.random.default_rng(0), len(sums)
-    draws = [np.bincount(rng.integers(n, size=n), minlength=n) @ sums for _ in range(_N_DRAWS)]
+    draws = (
+        rng.multinomial(n, np.full(n, 1 / n), _DRAWS_AT_ONCE) @ sums
+        for _ in range(_N_DRAWS // _DRAWS_AT_ONCE)
+    )
     with np.errstate(all="ignore"):
-        results = scores(np.array([sums.sum(axis=0), *draws]))
+        results = scores(np.vstack([sums.sum(axis=0), *draws]))
 
     def interval(values: FloatArray) -> FloatArray:
         known = values[np.isfinite(values)]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.stats import chi2
 
 from moodgen.core.arrays import FloatArray, IntArray
-from moodgen.learn.base import Regressor
+from moodgen.learn.base import Linear
 from moodgen.learn.tuning import inner_folds
 
 _TINY = 1e-10
@@ -55,7 +55,7 @@ def eliminations(
         columns = np.delete(columns, worst)
 
 
-class _Sparse(Regressor):
+class _Sparse(Linear):
     """`coef_` is zero except for the features in `selected_`, which has the strongest first."""
 
     def _adopt(self, rows: FloatArray, offered: IntArray, step: Step) -> Self:
@@ -64,9 +64,6 @@ class _Sparse(Regressor):
         self.coef_[columns], self.intercept_ = step.slopes, step.intercept
         self.selected_ = columns[np.argsort(-np.abs(step.slopes) * rows[:, columns].std(axis=0))]
         return self
-
-    def predict(self, X: ArrayLike) -> FloatArray:
-        return np.asarray(self._rows(X) @ self.coef_ + self.intercept_)
 
 
 class BackwardElimination(_Sparse):

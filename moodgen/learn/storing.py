@@ -35,18 +35,18 @@ _PLAIN_TYPES = frozenset(
 )
 _ESTIMATOR_TYPES = {
     "moodgen.learn.classifiers": "ClusteredForest FuzzyNeighbours FuzzyNetwork MedianVote",
-    "moodgen.learn.preparing": "BoundedScaler RatingTransform",
+    "moodgen.learn.preparing": "RankScaler RatingTransform",
     "moodgen.learn.regressors": "KPlane Mars Polynomial RbfNetwork",
     "moodgen.learn.selection": "AllRelevant InformationGain Relief",
     "moodgen.learn.stepwise": "BackwardElimination NestedAic",
-    "moodgen.learn.tuning": "GroupedRidge PerAxis TunedSvr",
+    "moodgen.learn.tuning": "Blend GroupedLasso GroupedRidge PerAxis TunedSvr",
     "numpy.random.mtrand": "RandomState",
     "scipy.sparse._csr": "csr_matrix csr_array",
     "sklearn.compose._target": "TransformedTargetRegressor",
     "sklearn.decomposition._pca": "PCA",
     "sklearn.discriminant_analysis": "LinearDiscriminantAnalysis",
     "sklearn.dummy": "DummyClassifier DummyRegressor",
-    "sklearn.ensemble._forest": "RandomForestClassifier RandomForestRegressor",
+    "sklearn.ensemble._forest": "ExtraTreesRegressor RandomForestClassifier RandomForestRegressor",
     "sklearn.kernel_approximation": "Nystroem",
     "sklearn.linear_model._base": "LinearRegression",
     "sklearn.multiclass": "OneVsRestClassifier",
@@ -57,7 +57,7 @@ _ESTIMATOR_TYPES = {
     "sklearn.pipeline": "Pipeline",
     "sklearn.preprocessing._label": "LabelBinarizer",
     "sklearn.svm._classes": "SVC SVR",
-    "sklearn.tree._classes": "DecisionTreeClassifier DecisionTreeRegressor",
+    "sklearn.tree._classes": "DecisionTreeClassifier DecisionTreeRegressor ExtraTreeRegressor",
     "sklearn.tree._tree": "Tree",
 }
 _TRUSTED_TYPES = _PLAIN_TYPES | {

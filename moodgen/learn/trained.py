@@ -123,11 +123,12 @@ class TrainedModel:
         return class_shares(self.estimator, self._checked(rows), len(self.card.classes))
 
     @cached_property
-    def mean_row(self) -> FloatArray:
-        return np.array(np.ma.masked_invalid(self.lesson.rows).mean(axis=0).filled(0))
+    def middle_row(self) -> FloatArray:
+        rows = self.lesson.rows
+        return np.asarray(np.nanmedian(np.where(np.isnan(rows).all(axis=0), 0, rows), axis=0))
 
     def strangeness(self, rows: FloatArray) -> FloatArray:
-        """Each row's distance from the fitted rows' mean, which is under 1 for most of those."""
+        """Each row's distance from the fitted rows' median, which is under 1 for most of those."""
         return self._distances(rows) / self._usual_distance
 
     @cached_property
@@ -140,7 +141,7 @@ class TrainedModel:
         return np.where(sd > 0, sd, np.inf)
 
     def _distances(self, rows: FloatArray) -> FloatArray:
-        z = np.nan_to_num((rows - self.mean_row) / self._sd_row)
+        z = np.nan_to_num((rows - self.middle_row) / self._sd_row)
         return np.asarray(np.linalg.norm(z.clip(-_MOST_Z, _MOST_Z), axis=1))
 
     def save(self, path: PathLike) -> None:

@@ -1,4 +1,4 @@
-"""Estimators that choose a setting on their own training rows, and one estimator per axis.
+"""Estimators that choose a setting on their own training rows, and those made of others.
 
 Each takes `groups` in `fit`, so that its inner folds keep related rows together too.
 """
@@ -11,6 +11,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
+from sklearn.linear_model import LassoLarsCV
 from sklearn.metrics import euclidean_distances
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVR
@@ -18,10 +19,11 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from moodgen.core.arrays import FloatArray, IntArray
-from moodgen.learn.base import AnyEstimator, Regressor, some_rows, spread
+from moodgen.learn.base import AnyEstimator, Linear, Regressor, some_rows, spread
 from moodgen.learn.folds import grouped_folds
 
 _MOST_TUNED = 2000
+_MOST_LASSO_STEPS = 100
 
 
 def inner_folds(
@@ -44,7 +46,7 @@ def fit_grouped(estimator: AnyEstimator, X: Any, y: Any, groups: ArrayLike | Non
     return estimator.fit(X, y, **dict.fromkeys(names, groups))
 
 
-class GroupedRidge(Regressor):
+class GroupedRidge(Linear):
     """Ridge regression with the penalty, `alpha_`, that does best over three inner folds."""
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
@@ -59,8 +61,16 @@ class GroupedRidge(Regressor):
         self.coef_, self.intercept_ = slopes[:, 0], float(intercepts[0])
         return self
 
-    def predict(self, X: ArrayLike) -> FloatArray:
-        return np.asarray(self._rows(X) @ self.coef_ + self.intercept_)
+
+class GroupedLasso(Linear):
+    """The lasso, with the penalty that does best over five inner folds."""
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        rows, target = self._numbers(X, y)
+        folds = inner_folds(len(rows), groups, 5)
+        lasso = LassoLarsCV(cv=folds, max_iter=_MOST_LASSO_STEPS).fit(rows, target)
+        self.coef_, self.intercept_ = lasso.coef_, float(lasso.intercept_)
+        return self
 
 
 def ridge_fits(
@@ -112,6 +122,28 @@ class TunedSvr(Regressor):
     def predict(self, X: ArrayLike) -> FloatArray:
         rows = self._rows(X)
         return np.asarray(self.estimator_.predict(rows))
+
+
+class Blend(Regressor):
+    """The mean of several regressors or, `in_turn`, the sum of each fitted to what is left."""
+
+    def __init__(self, estimators: Sequence[AnyEstimator], in_turn: bool = False) -> None:
+        self.estimators = estimators
+        self.in_turn = in_turn
+
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        rows, target = self._numbers(X, y)
+        self.estimators_ = []
+        for each in map(clone, self.estimators):
+            self.estimators_.append(fit_grouped(each, rows, target, groups))
+            if self.in_turn:
+                target = target - each.predict(rows)
+        return self
+
+    def predict(self, X: ArrayLike) -> FloatArray:
+        rows = self._rows(X)
+        total = np.sum([each.predict(rows) for each in self.estimators_], axis=0)
+        return np.asarray(total if self.in_turn else total / len(self.estimators_))
 
 
 class PerAxis(Regressor):

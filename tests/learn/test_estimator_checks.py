@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from moodgen.learn import classifiers, preparing, regressors, selection, stepwise, tuning
 
 ESTIMATORS = [
-    preparing.BoundedScaler(),
+    preparing.RankScaler(),
     preparing.RatingTransform(),
     selection.AllRelevant(n_rounds=2, n_trees=1),
     selection.InformationGain(),
@@ -19,6 +19,8 @@ ESTIMATORS = [
     stepwise.NestedAic(),
     tuning.GroupedRidge(),
     tuning.TunedSvr(costs=(1.0,), widths=(3.0,)),
+    tuning.GroupedLasso(),
+    tuning.Blend([Ridge(), Ridge()], in_turn=True),
     tuning.PerAxis(Ridge()),
     regressors.Polynomial(),
     regressors.RbfNetwork(n_centres=30),
