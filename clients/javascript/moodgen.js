@@ -1,0 +1,1 @@
+../../moodgen/live/pad/client/moodgen.js

@@ -1,0 +1,1 @@
+../../moodgen/live/pad/client/worklet.js

@@ -1,0 +1,153 @@
+// The pad once it is connected: starting, pausing and ending, and keeping its parts in step.
+
+import { Contours } from "./contours.js";
+import { Controls } from "./controls.js";
+import { byId } from "./dom.js";
+import { complain, say } from "./notices.js";
+import { Plane } from "./plane.js";
+import { showReadout } from "./readout.js";
+import { Roll } from "./roll.js";
+import { Saving } from "./saving.js";
+import { setState, state } from "./state.js";
+
+const GLIDE_S = 0.25;
+const ANALYSED_S = 12;
+const FIRST_READING_S = 2; // A note or two say nothing about a mood.
+
+const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+
+export class Player {
+  #music;
+  #plane;
+  #contours;
+  #roll;
+  #controls;
+  #saving;
+  #beat = null;
+  #readingDue = Infinity; // The frame at which the analyser is next asked.
+  #drawn = 0;
+  #ending = false;
+  #firstSeed;
+
+  /** `started` answers a silent start. The first piece takes its style, and `seed` if given. */
+  constructor(music, about, started, seed) {
+    this.#music = music;
+    this.#firstSeed = seed;
+    this.#plane = new Plane(about.moods, (mood) => this.#onMove(mood));
+    this.#contours = new Contours(byId("contours"), byId("field"));
+    this.#roll = new Roll(byId("roll"), music);
+    this.#controls = new Controls(music, about, started, (style) => this.#onStyle(style));
+    this.#saving = new Saving(music);
+    showReadout(music);
+
+    music.on("error", complain);
+    music.on("beat", (beat) => (this.#beat = beat));
+    music.on("audio", () => this.#askForReading());
+    music.on("style", () => this.#ending || say(""));
+    music.on("ended", () => this.#rest("ended", "The piece has ended. Play opens a new movement."));
+    byId("play").onclick = () => this.#toggle();
+    byId("new").onclick = () => this.#begin();
+    byId("end").onclick = () => this.#end();
+    onkeydown = (event) => {
+      if (event.key !== " " || event.target.matches("button, [type=radio]")) return;
+      event.preventDefault();
+      if (!event.repeat) byId("play").click();
+    };
+    setState("ready");
+    say("Drag the point, and the music follows");
+    this.#animate();
+  }
+
+  #onMove(mood) {
+    this.#contours.draw(mood);
+    if (state() === "ready") this.#begin(this.#firstSeed);
+    else this.#music.send("mood", { ...mood, over_s: GLIDE_S });
+  }
+
+  #onStyle(style) {
+    if (state() === "ready") return;
+    this.#music.send("style", { style });
+    if (state() === "playing" && !this.#ending) say(`Changing to ${style} at the next bar`);
+  }
+
+  async #begin(seed) {
+    const { style } = this.#controls;
+    const starting = this.#music.start({ ...this.#plane.mood, style, seed, notes: true });
+    this.#controls.restoreLayers();
+    this.#ending = false;
+    this.#readingDue = Infinity;
+    this.#play();
+    try {
+      const started = await starting;
+      this.#controls.showStingers(started.stingers);
+      this.#saving.restart(started.seed);
+      this.#roll.clear();
+      this.#plane.showReading(null);
+      this.#beat = null;
+      this.#readingDue = FIRST_READING_S * started.sample_rate;
+    } catch (error) {
+      complain(error);
+    }
+  }
+
+  #toggle() {
+    if (state() === "ready") return this.#begin(this.#firstSeed);
+    if (state() === "playing") return this.#rest("paused", "Paused");
+    if (state() === "ended") {
+      this.#music.send("resume");
+      this.#ending = false;
+    }
+    this.#play();
+  }
+
+  #play() {
+    this.#music.resume();
+    setState("playing");
+    say("");
+    // A touch counts as leave to make sound only once the finger lifts.
+    if (this.#music.context.state !== "running") {
+      onpointerup = () => state() === "playing" && this.#music.resume();
+    }
+  }
+
+  /** Held here and not in the engine, so that silence does not fill the roll and the tape. */
+  #rest(name, message) {
+    this.#music.pause();
+    // These are about to be disabled, which would lose the keyboard's place.
+    if (document.activeElement.closest("[data-needs=playing]")) byId("play").focus();
+    setState(name);
+    say(message);
+  }
+
+  #end() {
+    if (!this.#ending) this.#music.send("end");
+    this.#ending = true;
+    say("Closing with a cadence");
+  }
+
+  async #askForReading() {
+    const music = this.#music;
+    if (music.frame < this.#readingDue || document.hidden) return;
+    this.#readingDue = Infinity;
+    try {
+      this.#plane.showReading(await music.ask("analyse", { seconds: ANALYSED_S }));
+    } catch (error) {
+      complain(error);
+    }
+    this.#readingDue = music.frame + music.context.sampleRate;
+  }
+
+  #animate() {
+    requestAnimationFrame(() => this.#animate());
+    const { frame, context } = this.#music;
+    const beat = this.#beat;
+    // With reduced motion the rings stand still, and the roll moves once a beat.
+    const shown = stillness.matches ? beat?.frame : frame;
+    if (!beat || shown === this.#drawn) return;
+    this.#drawn = shown;
+    this.#roll.draw(frame);
+    if (stillness.matches) return;
+    const within = Math.min((frame - beat.frame) / context.sampleRate / beat.seconds, 1);
+    this.#contours.draw(this.#plane.mood, (beat.beat - 1 + within) / beat.beats_per_bar);
+  }
+}

@@ -1,0 +1,53 @@
+// Saving what was just played: WAV from the page's tape, and MIDI from the server.
+
+import { byId, element } from "./dom.js";
+import { complain } from "./notices.js";
+import { Tape } from "./tape.js";
+
+const DOWNLOAD_MS = 60_000;
+
+export class Saving {
+  #music;
+  #tape;
+  #stem;
+
+  constructor(music) {
+    this.#music = music;
+    this.#tape = new Tape(music.context.sampleRate);
+    music.on("audio", ({ samples }) => {
+      const before = Math.floor(this.#tape.seconds);
+      this.#tape.add(samples);
+      if (Math.floor(this.#tape.seconds) !== before) this.#show();
+    });
+    music.on("closed", () => (byId("midi").disabled = true));
+    byId("wav").onclick = () => download(this.#tape.wav(), `${this.#stem}.wav`);
+    byId("midi").onclick = () => this.#saveMidi().catch(complain);
+  }
+
+  /** Begin again, for the piece with this seed. */
+  restart(seed) {
+    this.#stem = `moodgen-${seed}`;
+    this.#tape.clear();
+    this.#show();
+  }
+
+  #show() {
+    const whole = Math.floor(this.#tape.seconds);
+    const clock = `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
+    byId("kept").textContent = whole ? `Save the last ${clock}` : "Nothing to save yet";
+    byId("wav").disabled = byId("midi").disabled = !whole;
+  }
+
+  async #saveMidi() {
+    const name = `${this.#stem}.mid`;
+    const { base64 } = await this.#music.ask("midi");
+    const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+    download(new Blob([bytes], { type: "audio/midi" }), name);
+  }
+}
+
+function download(blob, name) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_MS);
+}

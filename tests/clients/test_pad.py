@@ -1,0 +1,189 @@
+"""The mood pad in Chromium. What it saves as WAV is the blocks that its worklet has played."""
+
+import re
+
+import numpy as np
+import pretty_midi
+import psutil
+import pytest
+import soundfile
+from playwright.sync_api import expect
+
+import moodgen
+from moodgen.core.cues import CUE_RANGES
+
+RATE = 48_000
+PATIENCE_MS = 60_000
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens the pad, and fails the test if it throws or asks any other site for anything."""
+    pages, faults = [], []
+
+    def open_pad(extra="", *, address=server["page"], **device):
+        page = browser.new_page(**({"reduced_motion": "reduce"} | device))
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda asked: "//127.0.0.1:" in asked.url or faults.append(asked.url))
+        page.goto(address + extra)
+        page.wait_for_selector("body:not([data-state=connecting])")
+        pages.append(page)
+        return page
+
+    yield open_pad
+    for page in pages:
+        page.close()
+    assert not faults
+
+
+def shows(page, selector, text):
+    expect(page.locator(selector)).to_contain_text(text, timeout=PATIENCE_MS)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def spot(page, valence, arousal):
+    box = page.locator("#field").bounding_box()
+    return box["x"] + box["width"] * (1 + valence) / 2, box["y"] + box["height"] * (1 - arousal) / 2
+
+
+def seconds_kept(page):
+    clock = re.search(r"(\d+):(\d+)", page.inner_text("#kept"))
+    return 60 * int(clock[1]) + int(clock[2]) if clock else 0
+
+
+def play_until(page, seconds):
+    clock = "kept.textContent.match(/(\\d+):(\\d+)/)"
+    page.wait_for_function(f"60 * {clock}?.[1] + +{clock}?.[2] >= {seconds}")
+
+
+def saved(page, kind):
+    with page.expect_download() as download:
+        press(page, f"Save {kind}")
+    return download.value.path()
+
+
+def level_db(samples):
+    return 10 * np.log10(np.mean(np.square(samples)) + 1e-12)
+
+
+def test_plays_shows_and_saves_the_seeds_music(visit):
+    page = visit("&style=folk&seed=11")
+    press(page, "Play")
+    shows(page, "#reading", "·")
+    press(page, "Pause")
+    samples, rate = soundfile.read(saved(page, "WAV"), dtype="float32")
+    engine = moodgen.Engine(0, 0, style="folk", seed=11, note_events=True)
+    assert rate == RATE
+    assert level_db(samples) > -50
+    np.testing.assert_allclose(samples, engine.read(len(samples)), atol=2 / 32768)
+
+    events = engine.events()
+    midi = pretty_midi.PrettyMIDI(str(saved(page, "MIDI")))
+    early = {e["pitch"] for e in events if e["type"] == "note" and e["frame"] < RATE}
+    assert early
+    assert early <= {note.pitch for track in midi.instruments for note in track.notes}
+    key = next(event["key"] for event in events if event["type"] == "bar")
+    assert page.inner_text("#key") == re.sub("^(.)b", r"\1♭", key).replace("#", "♯")
+    shows(page, "#cues", f"{engine.cues.tempo_bpm:.0f} bpm")
+    expect(page.locator("#dot")).to_be_visible()
+    n_coloured = page.evaluate("""() => {
+        const { data } = roll.getContext("2d").getImageData(0, 0, roll.width, roll.height);
+        return data.filter((red, i) => i % 4 === 0 && Math.abs(red - data[i + 2]) > 60).length;
+    }""")
+    assert n_coloured > 100
+
+
+def test_a_drag_to_high_arousal_is_louder(visit):
+    page = visit("&style=electronic&seed=2", reduced_motion="no-preference")
+    page.mouse.move(*spot(page, 0.2, -0.9))
+    page.mouse.down()
+    shows(page, "#word", "sleepy")
+    play_until(page, 1)
+    page.mouse.move(*spot(page, 0.6, 1.05), steps=4)
+    page.mouse.up()
+    shows(page, "#point", "+0.60, +1.00")
+    # The queue may be a second deep on a loaded machine.
+    play_until(page, seconds_kept(page) + 3)
+    samples, _ = soundfile.read(saved(page, "WAV"))
+    assert level_db(samples[-RATE:]) > level_db(samples[RATE // 4 : RATE]) + 5
+
+
+def test_the_keyboard_steers_stings_and_ends(visit):
+    page = visit("&style=chiptune&seed=4")
+    page.get_by_role("slider", name="Valence").focus()
+    for key in ["Shift+ArrowUp"] * 4 + ["ArrowRight", "ArrowRight", "ArrowLeft"]:
+        page.keyboard.press(key)
+    expect(page.get_by_role("slider", name="Arousal")).to_have_value("1")
+    shows(page, "#point", "+0.05, +1.00")
+    page.keyboard.press("Space")
+    shows(page, "#status", "Paused")
+    page.keyboard.press("Space")
+
+    page.evaluate("""new MutationObserver(([{ target }]) => (window.lit ??= target.name))
+        .observe(stingers, { subtree: true, attributeFilter: ["class"] })""")
+    page.get_by_role("button", name="hit").press("Enter")
+    page.wait_for_function("window.lit === 'hit'")
+    page.get_by_role("button", name="End", exact=True).press("Enter")
+    shows(page, "#status", "has ended")
+    expect(page.locator("#play")).to_be_focused()
+    bar = page.inner_text("#bar")
+    page.keyboard.press("Enter")
+    expect(page.locator("#bar")).not_to_have_text(bar, use_inner_text=True, timeout=PATIENCE_MS)
+
+
+def test_a_phone_plays_the_style_and_layers_that_were_chosen(visit):
+    page = visit("&seed=6", **PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    page.get_by_role("radio", name="rock").tap()
+    page.get_by_role("slider", name="bass").fill("0")
+    page.locator("#plane").scroll_into_view_if_needed()
+    page.touchscreen.tap(*spot(page, -0.8, 0.8))
+    play_until(page, 1)
+    shows(page, "#word", "angry")
+    mood = [float(page.input_value(axis)) for axis in ("#valence", "#arousal")]
+    engine = moodgen.Engine(*mood, style="rock", seed=6)
+    engine.set_layer("bass", 0)
+    samples, _ = soundfile.read(saved(page, "WAV"), dtype="float32")
+    np.testing.assert_allclose(samples, engine.read(len(samples)), atol=2 / 32768)
+
+
+def test_says_when_the_server_has_gone_and_still_saves(visit, start_server):
+    ready = start_server()
+    page = visit(address=ready["page"])
+    press(page, "Play")
+    play_until(page, 1)
+    psutil.Process(ready["pid"]).kill()
+    shows(page, "[role=alert]", "The server has gone")
+    expect(page.locator("#play")).to_be_disabled()
+    expect(page.locator("#midi")).to_be_disabled()
+    assert soundfile.info(saved(page, "WAV")).duration >= 1
+
+
+def test_says_what_is_wrong_with_the_address(visit, server):
+    page = visit(address=server["page"].partition("#")[0])
+    shows(page, "[role=alert]", "no token")
+    for fragment, shown in (
+        ("token=stale", "refused this token"),
+        (f"token={server['token']}&style=<b>polka", "<b>polka"),
+    ):
+        page.evaluate("(fragment) => { location.hash = fragment; }", fragment)
+        shows(page, "[role=alert]", shown)
+
+
+def test_the_tape_keeps_the_latest_two_minutes(visit):
+    wav = visit().evaluate("""async () => {
+        const tape = new (await import("/tape.js")).Tape(10);
+        tape.add(Float32Array.from({ length: 3000 }, (_, i) => i / 32767));
+        return [...new Int16Array(await tape.wav().arrayBuffer(), 44)];
+    }""")
+    assert wav == list(range(600, 3000))
+
+
+def test_the_meters_have_the_engines_ranges(visit):
+    cues = visit().evaluate("import('/readout.js').then(({ CUES }) => CUES)")
+    assert {name: tuple(cue["range"]) for name, cue in cues.items()} == CUE_RANGES
