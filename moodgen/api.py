@@ -21,6 +21,7 @@ def generate(
     *,
     mood: MoodLike | None = None,
     path: Iterable[tuple[float, MoodLike]] | PathLike | None = None,
+    words: Mapping[str, MoodLike] | PathLike | None = None,
     like: "Source | None" = None,
     follow: bool = False,
     seconds: float | None = None,
@@ -45,6 +46,8 @@ def generate(
         arousal: From −1 (still) to 1 (lively).
         mood: A word such as "eerie", or a pair, in place of the two numbers.
         path: (seconds, mood) points to glide through, or a CSV file of them.
+        words: Mood words in place of the built-in ones: a mapping to pairs, or a CSV file with
+            the columns word, valence and arousal, such as a study's `words.csv`.
         like: Music whose mood to take: anything that `analyse` takes.
         follow: With `like`, follow that music's mood over time, and by default its length.
         seconds: The exact length, from 1 second to 24 hours. The default is 60, or ten seconds
@@ -70,6 +73,11 @@ def generate(
     refine, follow = checked_flag("refine", refine), checked_flag("follow", follow)
     if progress is not None and not callable(progress):
         raise MoodgenError(f"progress is {progress!r}; it must be a function of the share done")
+    own_words = None
+    if words is not None:
+        from moodgen.formats.word_table import checked_words
+
+        own_words = checked_words(words)
     if like is not None:
         if any(given is not None for given in (valence, arousal, mood, path)):
             raise MoodgenError("the mood is given twice; `like` takes it from the file")
@@ -81,7 +89,7 @@ def generate(
     elif follow:
         raise MoodgenError("follow needs `like`, the music whose mood to follow")
     else:
-        moods = checked_path(valence, arousal, mood, path)
+        moods = checked_path(valence, arousal, mood, path, own_words)
     request = checked_request(
         moods,
         seconds=seconds,

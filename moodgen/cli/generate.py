@@ -28,6 +28,7 @@ def _many(*names: str, metavar: str, help: str) -> Callable[[Any], Any]:
 @_one("--mood", metavar="WORD", help="A word that `moodgen moods` lists, or V,A.")
 @_many("--at", metavar="SECONDS=MOOD", help="A point of a mood path; give several.")
 @_one("--path", metavar="CSV", help="A table of seconds and moods.")
+@_one("--words", metavar="CSV", help="Your own mood words, such as a study's words.csv.")
 @_one("--like", metavar="FILE", help="Take the mood from this music.")
 @_one("--follow", is_flag=True, help="Follow that music's mood over time.")
 @_one("--seconds", type=float, metavar="S", help="The exact length; 60 if not given.")

@@ -22,13 +22,16 @@ def styles(as_json: bool) -> None:
 
 
 @click.command
+@click.option("--words", metavar="CSV", help="List these words, such as a study's words.csv.")
 @options.as_json
-def moods(as_json: bool) -> None:
+def moods(words: str | None, as_json: bool) -> None:
     """List the mood words, with their valence and arousal."""
     from moodgen.core.mood import mood_words
+    from moodgen.formats.word_table import checked_words
 
-    rows = ({"name": word, **mood._asdict()} for word, mood in sorted(mood_words().items()))
-    _print(rows, "{name:<13}{valence:+.2f} {arousal:+.2f}", as_json=as_json)
+    known = mood_words() if words is None else checked_words(words)
+    rows = ({"name": word, **mood._asdict()} for word, mood in sorted(known.items()))
+    _print(rows, "{name:<12} {valence:+.2f} {arousal:+.2f}", as_json=as_json)
 
 
 @click.command

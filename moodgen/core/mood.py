@@ -1,6 +1,7 @@
 """A point on the valence–arousal plane, and the words that name points."""
 
 import math
+import unicodedata
 from collections.abc import Mapping
 from functools import cache
 from types import MappingProxyType
@@ -18,11 +19,13 @@ class Mood(NamedTuple):
 
 
 MoodLike = str | tuple[float, float]
+MoodWords = Mapping[str, Mood]
+"""Points by word, each word as `word_key` spells it."""
 
 
 @cache
-def mood_words() -> Mapping[str, Mood]:
-    """Every mood word and its point."""
+def mood_words() -> MoodWords:
+    """Every built-in mood word and its point."""
     return MappingProxyType({word: Mood(*at) for word, at in shipped_table("moods").items()})
 
 
@@ -32,12 +35,22 @@ def nearest_word(mood: Mood) -> str:
     return min(words, key=lambda word: math.dist(words[word], mood))
 
 
-def checked_mood(mood: object) -> Mood:
-    """A mood from a word in any letter case, or from a (valence, arousal) pair within −1…1."""
+def word_key(word: str) -> str:
+    """One spelling for a word in any letter case, however its accents were typed."""
+    return " ".join(unicodedata.normalize("NFC", word).lower().replace("’", "'").split())
+
+
+def checked_mood(mood: object, words: MoodWords | None = None) -> Mood:
+    """A mood from a word in any letter case, or from a (valence, arousal) pair within −1…1.
+
+    `words` take the place of the built-in ones.
+    """
     if isinstance(mood, str):
-        if found := mood_words().get(mood.strip().lower()):
+        known = words or mood_words()
+        if found := known.get(word_key(mood)):
             return found
-        raise unknown("mood", mood, mood_words(), hint="`moodgen moods` lists them")
+        listing = "moodgen moods --words CSV" if words else "moodgen moods"
+        raise unknown("mood", mood, known, hint=f"`{listing}` lists them")
     try:
         valence, arousal = mood  # type: ignore[misc]
     except (TypeError, ValueError):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from moodgen.core.errors import MoodgenError, checked_number
-from moodgen.core.mood import Mood, checked_mood
+from moodgen.core.mood import Mood, MoodWords, checked_mood
 
 LONGEST_S = 24 * 3600
 MOST_POINTS = 1_000_000
@@ -23,7 +23,7 @@ class MoodPath:
     moods: tuple[Mood, ...]
 
     @classmethod
-    def from_points(cls, points: object) -> Self:
+    def from_points(cls, points: object, words: MoodWords | None = None) -> Self:
         """Check a user's (seconds, mood) pairs, which may come in any order."""
         if not isinstance(points, Iterable):
             raise MoodgenError(f"path is {points!r}; it must be a list of (seconds, mood) pairs")
@@ -34,7 +34,7 @@ class MoodPath:
             if len(checked) == MOST_POINTS:
                 raise MoodgenError(f"path has too many points; the limit is {MOST_POINTS:,}")
             at_s = checked_number("a path's time in seconds", point[0], 0, LONGEST_S)
-            checked.append((at_s, checked_mood(point[1])))
+            checked.append((at_s, checked_mood(point[1], words)))
         if not checked:
             raise MoodgenError("path is empty; it needs at least one (seconds, mood) pair")
         checked.sort(key=lambda point: point[0])

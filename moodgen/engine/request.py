@@ -11,7 +11,7 @@ from moodgen.core.cues import MODE_NAMES, checked_pins
 from moodgen.core.errors import MoodgenError, checked_flag, checked_integer, checked_number, unknown
 from moodgen.core.instruments import checked_instrument
 from moodgen.core.metre import Metre, checked_metre
-from moodgen.core.mood import Mood, checked_mood
+from moodgen.core.mood import Mood, MoodWords, checked_mood
 from moodgen.core.notes import ROLES
 from moodgen.core.path import LONGEST_S, MoodPath
 from moodgen.core.scales import fifths_to_pitch_class
@@ -105,7 +105,9 @@ def checked_seed(seed: object) -> int:
     return checked_integer("seed", seed, 0, LARGEST_SEED)
 
 
-def checked_path(valence: object, arousal: object, mood: object, path: object) -> MoodPath:
+def checked_path(
+    valence: object, arousal: object, mood: object, path: object, words: MoodWords | None = None
+) -> MoodPath:
     """The mood, from whichever one of its three forms was given. It is neutral if none was."""
     numbers = valence is not None or arousal is not None
     if numbers + (mood is not None) + (path is not None) > 1:
@@ -115,11 +117,11 @@ def checked_path(valence: object, arousal: object, mood: object, path: object) -
     if isinstance(path, str | os.PathLike):
         from moodgen.formats.path_table import read_mood_path
 
-        return read_mood_path(path)
+        return read_mood_path(path, words)
     if path is not None:
-        return MoodPath.from_points(path)
+        return MoodPath.from_points(path, words)
     point = (0 if valence is None else valence, 0 if arousal is None else arousal)
-    return MoodPath((0.0,), (checked_mood(point if mood is None else mood),))
+    return MoodPath((0.0,), (checked_mood(point if mood is None else mood, words),))
 
 
 def _key(key: object, pins: Mapping[str, float]) -> tuple[int, dict[str, float]]:
