@@ -16,7 +16,7 @@ from moodgen.core.path import MoodPath
 from moodgen.core.progress import Progress
 from moodgen.engine.piece import Piece
 from moodgen.engine.request import checked_request
-from moodgen.learn.model import Model
+from moodgen.learn.loading import AnyModel
 from moodgen.styles.schema import Style
 
 CLIP_S = 30.0
@@ -33,7 +33,7 @@ def probe(
     clips: Sequence[tuple[Mood, int]],
     *,
     calibrated: bool,
-    model: Model | None = None,
+    model: AnyModel | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> FloatArray:
@@ -42,7 +42,7 @@ def probe(
     return np.array(list(run_all(work, clips, jobs=jobs, progress=progress)))
 
 
-def _reading(path: Path, calibrated: bool, model: Model | None, clip: tuple[Mood, int]) -> Mood:
+def _reading(path: Path, calibrated: bool, model: AnyModel | None, clip: tuple[Mood, int]) -> Mood:
     mood, seed = clip
     request = checked_request(MoodPath((0.0,), (mood,)), seconds=CLIP_S, style=path, seed=seed)
     if not calibrated:

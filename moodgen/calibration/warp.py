@@ -5,8 +5,10 @@ from numpy.typing import NDArray
 
 from moodgen.calibration.probe import grid_moods
 from moodgen.core.arrays import FloatArray
+from moodgen.styles.schema import Grid
 
 SIDE = 9
+RESPONSE_SIDE = 13
 LARGEST_MOVE = 0.6
 
 _LEAST_SLOPE = 0.2
@@ -63,3 +65,9 @@ def fit_warp(response: FloatArray) -> FloatArray:
     low, high = ((targets + move).clip(-1, 1).ravel() for move in (-LARGEST_MOVE, LARGEST_MOVE))
     fit = least_squares(residuals, 0.95 * targets.ravel(), bounds=(low, high), max_nfev=80)
     return np.asarray(fit.x.reshape(targets.shape).round(2) + 0.0)
+
+
+def warp_grids(warp: FloatArray) -> tuple[Grid, Grid]:
+    """A warp's valence and arousal, as a style holds them."""
+    valence, arousal = (tuple(map(tuple, warp[..., axis].tolist())) for axis in (0, 1))
+    return valence, arousal

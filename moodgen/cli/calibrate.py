@@ -1,5 +1,7 @@
 """The `calibrate` command."""
 
+from typing import Any
+
 import click
 
 from moodgen.cli import options
@@ -11,22 +13,28 @@ from moodgen.cli.output import print_json, progress_bar
 @click.option(
     "-o", "--output", required=True, metavar="FILE", help="A new style file, or the style's own."
 )
-@click.option("--seeds", default=12, metavar="N", help="Clips at each of 169 moods; 12 by default.")
+@click.option("--seeds", type=int, metavar="N", help="Clips at each of 169 moods; 12 by default.")
 @click.option("--model", metavar="FILE", help="Calibrate to this symbolic model.")
+@click.option(
+    "--ratings", metavar="STUDY", help="Calibrate to listeners: a study's folder or ratings.csv."
+)
 @options.jobs
 @options.as_json
-def calibrate(
-    style: str, output: str, seeds: int, model: str | None, jobs: int | None, as_json: bool
-) -> None:
-    """Fit a style's correction, so that the analyser hears the mood asked for."""
-    import moodgen
+def calibrate(style: str, output: str, ratings: str | None, as_json: bool, **choices: Any) -> None:
+    """Fit a style's correction, so that the analyser, or listeners, hear the mood asked for."""
+    import contextlib
 
-    with progress_bar("Calibrating") as advance:
-        reach = moodgen.calibrate(
-            style, output, seeds=seeds, model=model, jobs=jobs, progress=advance
-        )
+    import moodgen
+    from moodgen.study.study import ratings_table
+
+    with (
+        contextlib.nullcontext() if ratings is None else ratings_table(ratings) as table,
+        progress_bar("Calibrating") as advance,
+    ):
+        reach = moodgen.calibrate(style, output, ratings=table, progress=advance, **choices)
     if as_json:
         print_json({"file": output, "reach": reach._asdict()})
         return
+    judge = "the analyser's reading" if ratings is None else "listeners' ratings"
     spans = (f"{axis} {low:+.2f} to {high:+.2f}" for axis, (low, high) in reach._asdict().items())
-    print(f"{output}: by the analyser's reading, the style reaches {' and '.join(spans)}")
+    print(f"{output}: by {judge}, the style reaches {' and '.join(spans)}")

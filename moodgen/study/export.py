@@ -1,0 +1,142 @@
+"""A study's results as files."""
+
+import datetime
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from msgspec.structs import asdict
+
+from moodgen.calibration.rated import CLIPS_TABLE, RATINGS_TABLE
+from moodgen.core.errors import MoodgenError
+from moodgen.formats.saving import checked_destination, replacing, reported
+from moodgen.formats.tables import save_table
+from moodgen.study.records import Records, Response
+from moodgen.study.results import Ratings, Results, results_of
+from moodgen.study.settings import MOODS
+
+FORMAT = 1
+SUMMARY = "results.json"
+
+_Row = dict[str, object]
+_TABLES = ("answers.csv", "participants.csv", RATINGS_TABLE, CLIPS_TABLE, "words.csv")
+_FIGURES = ("ratings.png", "words.png")
+
+
+def export(records: Records, clips_folder: Path, folder: Path) -> list[Path]:
+    """Write each file that has anything to hold, and remove the rest of an earlier export."""
+    paths = {name: folder / name for name in (SUMMARY, *_TABLES, *_FIGURES)}
+    _check_folder(folder, paths.values())
+    results = results_of(records)
+    plain = results.to_dict()
+    with replacing(paths[SUMMARY]) as draft:
+        text = json.dumps({"study_results_format": FORMAT} | plain, indent=1)
+        draft.write_text(text + "\n", encoding="utf-8")
+    written = [SUMMARY]
+    for name, rows in _tables(records, results, clips_folder, folder).items():
+        if rows:
+            save_table(paths[name], list(rows[0]), (row.values() for row in rows))
+            written.append(name)
+    written += _draw(results, folder)
+    for name in paths.keys() - written:
+        with reported(paths[name]):
+            paths[name].unlink(missing_ok=True)
+    return [paths[name] for name in written]
+
+
+def export_ratings(records: Records, clips_folder: Path, folder: Path) -> Path:
+    """Only the two tables that calibration reads. The path is that of the ratings."""
+    tables = _tables(records, results_of(records), clips_folder, folder)
+    if not tables[RATINGS_TABLE]:
+        raise MoodgenError(f"the study in {clips_folder} has no ratings; run its ratings task")
+    for name in (RATINGS_TABLE, CLIPS_TABLE):
+        save_table(folder / name, list(tables[name][0]), (row.values() for row in tables[name]))
+    return folder / RATINGS_TABLE
+
+
+def _check_folder(folder: Path, paths: Iterable[Path]) -> None:
+    with reported(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        summary = folder / SUMMARY
+        ours = summary.is_file() and b'"study_results_format"' in summary.read_bytes()
+    for path in paths:
+        if checked_destination(path).exists() and not ours:
+            raise MoodgenError(f"cannot write {path}: no study wrote it; name another folder")
+
+
+def _draw(results: Results, folder: Path) -> Iterator[str]:
+    from moodgen.plots.study import ratings_figure, word_map_figure
+    from moodgen.plots.theme import save_figure
+
+    plain = results.to_dict()
+    if results.ratings:
+        save_figure(ratings_figure(plain["ratings"]), folder / "ratings.png")
+        yield "ratings.png"
+    if results.word_map and (n_top := len(results.word_map.top)):
+        save_figure(word_map_figure(plain["word_map"]["words"][:n_top]), folder / "words.png")
+        yield "words.png"
+
+
+def _tables(
+    records: Records, results: Results, clips_folder: Path, folder: Path
+) -> dict[str, list[_Row]]:
+    way = Path(os.path.relpath(clips_folder.resolve(), folder.resolve()))
+    people = zip(results.participants, records.people, strict=True)
+    return {
+        "answers.csv": [_answer(response, way) for response in records.responses],
+        "participants.csv": [
+            asdict(each) | {"url_id": person.url_id, "consented_at": _instant(person.consented_at)}
+            for each, person in people
+        ],
+        # No other column, as the model lab would take any further number for a feature.
+        RATINGS_TABLE: [
+            {"file": (way / each.clip.file).as_posix(), "rater": each.person.rater}
+            | each.rating._asdict()
+            | {"group": f"{each.clip.style} seed {each.clip.seed}"}
+            for each in records.responses
+            if each.counts and each.rating
+        ],
+        CLIPS_TABLE: list(_clips(results.ratings, records, way)) if results.ratings else [],
+        "words.csv": list(map(asdict, results.word_map.words)) if results.word_map else [],
+    }
+
+
+def _answer(response: Response, way: Path) -> _Row:
+    valence, arousal = response.rating or (None, None)
+    return {
+        "rater": response.person.rater,
+        "task": response.person.task,
+        "excluded": response.person.excluded,
+        "position": response.position,
+        "kind": response.kind,
+        "file": (way / response.clip.file).as_posix(),
+        "answered_at": _instant(response.answered_at),
+        "response_s": response.response_s,
+        "listened_s": response.listened_s,
+        "replays": response.replays,
+        "rated_valence": valence,
+        "rated_arousal": arousal,
+        "words": response.words,
+        **dict(zip(MOODS, response.moods or [None] * len(MOODS), strict=True)),
+    }
+
+
+def _clips(ratings: Ratings, records: Records, way: Path) -> Iterator[_Row]:
+    stimuli = {response.clip.file: response.clip for response in records.responses}
+    for rated in ratings.clips:
+        clip = stimuli[rated.file]
+        row: _Row = {"file": (way / clip.file).as_posix(), "style": clip.style, "seed": clip.seed}
+        row |= {f"intended_{axis}": value for axis, value in clip.target._asdict().items()}
+        row["n_ratings"] = rated.n_ratings
+        for axis, mean in (("valence", rated.valence), ("arousal", rated.arousal)):
+            row |= {f"rated_{axis}": mean.value, f"{axis}_low": mean.low, f"{axis}_high": mean.high}
+        yield (
+            row
+            | dict(zip(MOODS, rated.moods, strict=False))
+            | {"metre": clip.metre, **clip.cues._asdict()}
+        )
+
+
+def _instant(unix_s: float) -> str:
+    return datetime.datetime.fromtimestamp(unix_s, datetime.UTC).isoformat(timespec="seconds")

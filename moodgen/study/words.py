@@ -1,0 +1,87 @@
+"""Free words, and their map (Scirea, Nelson and Togelius, 2015)."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+import snowballstemmer
+
+from moodgen.core.mood import Mood, word_key
+
+MOST_WORDS = 5
+LONGEST_WORD = 30
+FEWEST_USES = 5
+TOP_WORDS = 20
+
+
+class Labelling(NamedTuple):
+    """One answer: who said what of a clip, and the mood that the clip was made for."""
+
+    rater: str
+    file: str
+    target: Mood
+    text: str
+
+
+class Word(msgspec.Struct, frozen=True):
+    word: str
+    """The stem's commonest spelling."""
+    stem: str
+    valence: float
+    """The mean target of the clips that it was said of, as is `arousal`."""
+    arousal: float
+    valence_se: float
+    arousal_se: float
+    score: float
+    """The two standard errors summed; lowest is best. It ranks words, and is no interval."""
+    uses: int
+    n_clips: int
+    n_raters: int
+
+
+def typed_words(text: str) -> list[str]:
+    """The words in what someone typed, as they were typed."""
+    return re.findall(r"[^\s,;，、]+", text)
+
+
+def word_map(labellings: Iterable[Labelling]) -> tuple[Word, ...]:
+    """Every stem with `FEWEST_USES`, best placed first. A stem counts once in each answer."""
+    stem_of = cache(snowballstemmer.stemmer("english").stemWord)
+    uses: dict[str, list[tuple[str, Labelling]]] = defaultdict(list)
+    for labelling in labellings:
+        spellings = {stem_of(word): word for word in _bare_words(labelling.text)}
+        for stem, spelling in spellings.items():
+            uses[stem].append((spelling, labelling))
+    words = (_placed(stem, said) for stem, said in uses.items() if len(said) >= FEWEST_USES)
+    return tuple(sorted(words, key=lambda word: (word.score, -word.uses, word.word)))
+
+
+def _bare_words(text: str) -> list[str]:
+    """In lower case, parted at any punctuation but a hyphen or apostrophe within a word."""
+    kept = (c if unicodedata.category(c)[0] in "LMN" or c in "-'" else " " for c in word_key(text))
+    words = (word.strip("-'") for word in "".join(kept).split())
+    return [word for word in words if any(map(str.isalpha, word))]
+
+
+def _placed(stem: str, said: list[tuple[str, Labelling]]) -> Word:
+    spellings = Counter(sorted(spelling for spelling, _ in said))
+    targets = np.array([labelling.target for _, labelling in said])
+    valence, arousal = targets.mean(axis=0).tolist()
+    valence_se, arousal_se = (targets.std(axis=0, ddof=1) / np.sqrt(len(said))).tolist()
+    return Word(
+        spellings.most_common(1)[0][0],
+        stem,
+        valence,
+        arousal,
+        valence_se,
+        arousal_se,
+        score=round(valence_se + arousal_se, 12),
+        uses=len(said),
+        n_clips=len({labelling.file for _, labelling in said}),
+        n_raters=len({labelling.rater for _, labelling in said}),
+    )
