@@ -1,0 +1,14 @@
+// The few declarations that MoodgenPlayer uses, as Unity's scripting reference gives them.
+namespace UnityEngine
+{
+    public class Object { }
+    public class Component : Object { public T GetComponent<T>() => System.Activator.CreateInstance<T>(); }
+    public class MonoBehaviour : Component { }
+    public sealed class AudioSource : Component { public void Play() { } }
+    public sealed class AudioSettings { public static int outputSampleRate => 44100; }
+    public class Application { public static string streamingAssetsPath => "StreamingAssets"; }
+    public class Debug { public static void LogWarning(object message, Object context) { } }
+    public sealed class RequireComponent : System.Attribute { public RequireComponent(System.Type type) { } }
+    public class TooltipAttribute : System.Attribute { public TooltipAttribute(string tooltip) { } }
+    public sealed class RangeAttribute : System.Attribute { public RangeAttribute(float min, float max) { } }
+}
