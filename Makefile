@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 
-.PHONY: demo test test-clients calibrate fluidsynth
+.PHONY: demo test test-clients server calibrate fluidsynth client-programs
 
 demo: .venv/.installed fluidsynth
 	@mkdir -p out
@@ -39,15 +39,39 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	@touch $@ .venv/.installed
 
+HAS_FLUIDSYNTH = $(BIN)/python -c 'from moodgen.render.library import fluidsynth; fluidsynth()' 2>/dev/null
 # Debian's package is named for the library's major version.
-fluidsynth: .venv/.installed
-	@$(BIN)/python -c 'from moodgen.render.library import fluidsynth; fluidsynth()' 2>/dev/null || \
-		{ $(call install,'^libfluidsynth[0-9]+$$',fluid-synth); }
+FLUIDSYNTH = ^libfluidsynth[0-9]+$$
 
-.venv/.installed-clients: .venv/.installed-dev
-	$(BIN)/pip install --quiet --editable '.[dev,clients]'
+fluidsynth: .venv/.installed
+	@$(HAS_FLUIDSYNTH) || { $(call install,$(FLUIDSYNTH),fluid-synth); }
+
+.venv/.installed-bundle: .venv/.installed
+	$(BIN)/pip install --quiet --editable '.[bundle]'
 	@touch $@
 
-test-clients: .venv/.installed-clients fluidsynth
-	@command -v chromium >/dev/null || { $(call install,chromium,chromium); }
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q tests/clients
+.venv/.installed-clients: .venv/.installed-dev
+	$(BIN)/pip install --quiet --editable '.[dev,clients,bundle]'
+	@touch $@ .venv/.installed-bundle
+
+# $(call provide,program:package ...) installs those that are missing, and FluidSynth, in one call.
+provide = missing=$$($(HAS_FLUIDSYNTH) || echo '$(FLUIDSYNTH)'; \
+		for pair in $(1); do command -v $${pair%:*} >/dev/null || echo $${pair\#*:}; done); \
+	[ -z "$$missing" ] || { $(call install,$$missing,$$missing); }
+
+SERVER_PROGRAMS = $(if $(filter Linux,$(shell uname)),cc:gcc nm:binutils patchelf:patchelf)
+CLIENT_PROGRAMS = chromium:chromium godot3-server:godot3-server mcs:mono-mcs oscsend:liblo-tools \
+	pd:puredata-core
+
+server: .venv/.installed-bundle $(if $(SERVER_PROGRAMS),,fluidsynth)
+	@$(call provide,$(SERVER_PROGRAMS))
+	$(BIN)/pyinstaller --clean --noconfirm --log-level ERROR clients/server/moodgen.spec
+	@echo "Built dist/moodgen-server: ship the whole folder with your game."
+
+client-programs:
+	@$(call provide,$(SERVER_PROGRAMS) $(CLIENT_PROGRAMS))
+
+test-clients: .venv/.installed-dev
+	@$(MAKE) --no-print-directory -j 2 .venv/.installed-clients client-programs
+	@$(MAKE) --no-print-directory server
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile tests/clients
