@@ -96,7 +96,7 @@ def sweep(
 @options.jobs
 @options.as_json
 def verify(folder: str, jobs: int | None, as_json: bool) -> None:
-    """List the clips that are missing, changed or not in the manifest. Any is a failure."""
+    """List the clips that are missing, changed or not in the manifest."""
     from moodgen.sweeping.verify import verify as check_set
 
     with progress_bar("Verifying") as advance:
@@ -106,9 +106,7 @@ def verify(folder: str, jobs: int | None, as_json: bool) -> None:
     elif faults:
         print(*map(" ".join, faults), sep="\n")
     else:
-        print(
-            f"{folder} matches its manifest: {_counted(n_clips, 'clip')}, {_counted(n_files, 'file')}"
-        )
+        print(f"{folder} matches its manifest: {_counted(n_clips, 'clip')}")
     if faults:
         raise MoodgenError(
             f"{folder} does not match its manifest: {_counted(len(faults), 'fault')}"

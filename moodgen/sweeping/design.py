@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from moodgen.core.cues import MODE_NAMES, checked_pins
 from moodgen.core.errors import MoodgenError, checked_integer
 from moodgen.core.mood import Mood
+from moodgen.sweeping.manifest import digits
 from moodgen.sweeping.points import MOST_CLIPS
 from moodgen.sweeping.settings import Settings
 
@@ -32,13 +33,13 @@ class Condition(NamedTuple):
     def labels(self) -> dict[str, str]:
         """The levels as text, with modes by name."""
         return {
-            cue: (cue == "mode" and _MODE_LABELS.get(value)) or _digits(value)
+            cue: _MODE_LABELS[value] if cue == "mode" else digits(value)
             for cue, value in self.levels.items()
         }
 
     def name(self, settings: Settings) -> str:
         """The name of its files, without a suffix."""
-        parts = [safe_name(self.style), *map("{}{}".format, "va", map(_digits, self.mood))]
+        parts = [safe_name(self.style), *map("{}{}".format, "va", map(digits, self.mood))]
         parts += [f"s{self.seed}", *(f"{cue}-{label}" for cue, label in self.labels.items())]
         name = "_".join(parts)
         if not settings.blind:
@@ -55,10 +56,6 @@ class Design:
     moods: list[Mood]
     seeds: list[int]
     factors: dict[str, list[float]]
-
-    def __post_init__(self) -> None:
-        if (n_clips := math.prod(map(len, self._axes))) > MOST_CLIPS:
-            raise MoodgenError(f"that makes {n_clips:,} clips; the limit is {MOST_CLIPS:,}")
 
     def __len__(self) -> int:
         return math.prod(map(len, self._axes))
@@ -97,6 +94,10 @@ def checked_factors(vary: object) -> dict[str, list[float]]:
     for name, levels in vary.items():
         for level in listing(f"the levels of {name}", levels):
             ((cue, value),) = checked_pins({name: level}).items()
+            if cue == "mode" and not value.is_integer():
+                raise MoodgenError(
+                    f"a level of mode is {level}; choose from {', '.join(MODE_NAMES)}"
+                )
             factors.setdefault(cue, {})[round(value, _LEVEL_DECIMALS) + 0.0] = None
     return {cue: list(factors[cue]) for cue in sorted(factors)}
 
@@ -107,7 +108,3 @@ def listing(name: str, given: object) -> list[Any]:
     if values := list(islice(given, MOST_CLIPS + 1)) if several else [given]:  # type: ignore[call-overload]
         return values
     raise MoodgenError(f"{name} is empty; give at least one")
-
-
-def _digits(value: float) -> str:
-    return f"{value:.6f}".rstrip("0").rstrip(".")

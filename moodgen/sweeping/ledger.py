@@ -38,10 +38,9 @@ class Ledger:
     def __init__(self, folder: Path, database: sqlite3.Connection, asked: Settings) -> None:
         self.folder, self._database = folder, database
         self.clips_folder, self.staging = folder / CLIPS, folder / _STAGING
-        begun = (folder / SETTINGS).exists() and any(self.clips_folder.glob("*"))
+        # A run that failed before its first clip commits the folder to nothing.
+        begun = (folder / MANIFEST).exists() or any(self.clips_folder.glob("*"))
         self.settings = continued(asked, folder) if begun else asked
-        if not begun:
-            database.execute("DELETE FROM clips")
         for draft in folder.glob(".moodgen-*.part"):
             draft.unlink()
         shutil.rmtree(self.staging, ignore_errors=True)

@@ -18,7 +18,6 @@ from moodgen.core.errors import MoodgenError
 from moodgen.core.notes import ROLES
 from moodgen.core.score import Score
 from moodgen.engine.levelling import loudness, true_peak_db
-from moodgen.engine.piece import Piece
 from moodgen.engine.request import Request
 from moodgen.engine.sound import Sound
 from moodgen.features.symbolic.catalogue import CUE_FEATURES
@@ -27,15 +26,14 @@ from moodgen.formats.midi_read import notes_from_midi
 from moodgen.formats.midi_write import midi_bytes
 from moodgen.formats.saving import reported
 from moodgen.learn.loading import AnyModel
-from moodgen.learn.model import Model
 from moodgen.render.curves import db_to_gain
 from moodgen.render.library import fluidsynth
 from moodgen.render.store import Store, cache_folder
 from moodgen.styles.schema import Style
-from moodgen.sweeping.excerpt import lengthened, opening
 from moodgen.sweeping.hashing import LOSSLESS, hash_of_file, hash_of_samples
 from moodgen.sweeping.manifest import CLIPS, RANGE_FEATURES, Clip
 from moodgen.sweeping.settings import MIDI, Settings
+from moodgen.sweeping.variants import composed
 
 CEILING_DB = -1.0
 """The highest true peak of a clip whose loudness is matched."""
@@ -126,26 +124,23 @@ def make_clip(recipe: Recipe, job: Job) -> Made | TooLoud:
 def _made(recipe: Recipe, job: Job, folder: Path) -> Clip | TooLoud:
     settings = recipe.settings
     request = Request(**job.request, style=recipe.styles[job.style], soundfont=None)
-    piece, score = _composed(request, settings)
+    piece, cues = composed(request, settings)
+    score = replace(piece.score, title="", sections=(), keys=()) if settings.blind else piece.score
     midi = midi_bytes(score)
-    notes = notes_from_midi(midi)
-    music = SymbolicMusic(notes, name="the clip")
+    music = SymbolicMusic(notes_from_midi(midi), name="the clip")
     samples, levels, engine = None, _Levels(), release()
     if settings.sample_rate:
         samples, levels = _sound(score, settings, recipe.bank_path)
         if settings.lufs is not None and levels.true_peak_db > CEILING_DB:
             return TooLoud(settings.lufs + CEILING_DB - levels.true_peak_db)
         engine += f", FluidSynth {fluidsynth().fluid_version_str().decode()}"
-    if (model := recipe.model).kind != music.kind:
+    if (model := recipe.model).kind == music.kind:
+        heard = Analysis(music, model, name="the clip")
+    else:
         assert samples is not None
         tune = score.notes[score.notes.part == ROLES.index("melody")]
         melody = tune if model.kind == "paired" else None
         heard = analyse(samples, sample_rate=settings.sample_rate, model=model, melody=melody)
-    elif isinstance(model, Model):
-        # This shares its work with the features that the row has.
-        heard = Analysis(music, model, name="the clip")
-    else:
-        heard = analyse(notes, model=model)
     paths = [folder / f"{job.name}.{suffix}" for suffix in settings.formats]
     first, *others = _saved(paths, score, midi, samples, settings)
     predicted = {
@@ -159,7 +154,7 @@ def _made(recipe: Recipe, job: Job, folder: Path) -> Clip | TooLoud:
         seed=piece.seed,
         **piece.mood._asdict(),
         levels=job.labels,
-        cues=Cues(**_rounded(piece.cues._asdict())),
+        cues=Cues(**_rounded(cues._asdict())),
         measured=_rounded(dict(zip(_FEATURES, music.measure(_FEATURES).tolist(), strict=True))),
         key=piece.key,
         # A spreadsheet would take a bare 3/4 for a date.
@@ -173,17 +168,6 @@ def _made(recipe: Recipe, job: Job, folder: Path) -> Clip | TooLoud:
         model=settings.model,
         **numbers,
     )
-
-
-def _composed(request: Request, settings: Settings) -> tuple[Piece, Score]:
-    if settings.ending == "cut":
-        any_tempo = "tempo_bpm" in settings.vary
-        piece = Piece(lengthened(request, settings.seconds, any_tempo=any_tempo))
-        score = opening(piece.score, settings.seconds, piece.cues)
-    else:
-        piece = Piece(request)
-        score = piece.score
-    return piece, replace(score, title="", sections=(), keys=()) if settings.blind else score
 
 
 def _sound(score: Score, settings: Settings, bank: Path | None) -> tuple[Samples, _Levels]:

@@ -5,7 +5,7 @@ blinded study may hand out. The manifest stays outside it, as it gives every cli
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
@@ -93,6 +93,11 @@ def cells_of(clip: Clip) -> dict[str, object]:
     return cells | {"format_version": FORMAT_VERSION}
 
 
+def digits(value: float) -> str:
+    """A number as names and levels have it, such as "90" or "-0.25"."""
+    return f"{value:.6f}".rstrip("0").rstrip(".")
+
+
 def read_manifest(folder: PathLike) -> list[Clip]:
     """The clips of a set, in the manifest's order.
 
@@ -100,26 +105,28 @@ def read_manifest(folder: PathLike) -> list[Clip]:
     `file`, `style`, `seed`, `valence` and `arousal` must be there; any other column that is gone
     reads as NaN or "". Every `file` is distinct and lies inside the folder, but may not exist.
     """
-    return list(_clips(folder))
-
-
-def _clips(folder: PathLike) -> Iterator[Clip]:
     path = user_path(folder) / MANIFEST
     if not path.exists():
         raise MoodgenError(
             f"{folder} has no {MANIFEST}; give the folder of a `moodgen sweep` that has finished"
         )
+    clips = []
     lines: dict[str, int] = {}
     for row in read_table(path, wanted=[_NEEDED], most_bytes=_MOST_BYTES):
         clip = _clip(row)
         if lines.setdefault(clip.file, row.line) != row.line:
             raise row.error(f"{clip.file} is also on line {lines[clip.file]}; keep one")
-        yield clip
+        clips.append(clip)
+    return clips
 
 
 def _clip(row: Row) -> Clip:
     def number(column: str) -> float:
         return row.number(column) if row.text(column) else math.nan
+
+    def level(column: str) -> str:
+        text = row.text(column).lower()
+        return digits(row.number(column)) if text[-1:].isdigit() else text
 
     if row.text("format_version") and row.number("format_version") != FORMAT_VERSION:
         raise row.error(
@@ -134,8 +141,13 @@ def _clip(row: Row) -> Clip:
         "arousal": row.number("arousal", -1, 1),
         "cues": Cues(*map(number, Cues._fields)),
     }
+    readers: dict[str, Callable[[str], object]] = {
+        "levels": level,
+        "measured": number,
+        "hashes": row.text,
+    }
     for name, prefix in _FAMILIES.items():
-        read = number if name == "measured" else row.text
+        read = readers[name]
         columns = (column for column in row.table.columns if column.startswith(prefix))
         values[name] = {column.removeprefix(prefix): read(column) for column in columns}
     for field in fields(Clip):

@@ -1,5 +1,6 @@
 """A sweep's arguments, checked once, before any work."""
 
+import math
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -30,6 +31,7 @@ from moodgen.sweeping.design import (
     safe_name,
 )
 from moodgen.sweeping.making import Job, release
+from moodgen.sweeping.points import checked_points
 from moodgen.sweeping.settings import MIDI, Settings, version_of
 
 LONGEST_S = 600
@@ -67,7 +69,7 @@ class Plan:
 
 
 def checked_plan(
-    moods: list[Mood],
+    layout: Mapping[str, object],
     *,
     styles: object,
     seeds: object,
@@ -84,21 +86,26 @@ def checked_plan(
     model: object,
     choices: Mapping[str, Any],
 ) -> Plan:
-    """`choices` are the arguments that go to every clip as they would to `generate`."""
+    """`layout` holds the arguments of `checked_points`, and `choices` those of `generate`."""
     sources, versions = _styles(styles)
     factors = checked_factors({} if vary is None else vary)
-    design = Design(list(sources), moods, checked_seeds(seeds), factors)
+    numbers = checked_seeds(seeds)
+    clips_each = len(sources) * len(numbers) * math.prod(map(len, factors.values()))
+    moods = checked_points(**layout, clips_each=clips_each)
+    design = Design(list(sources), moods, numbers, factors)
     length_s = checked_number("seconds", seconds, 1, LONGEST_S)
     first, *_ = [_request(source, moods[0], seed=1, **choices) for source in sources.values()]
     if both := sorted(factors.keys() & first.pins.keys()):
         raise MoodgenError(f"{both[0]} is both varied and pinned, as a cue or by the key; drop one")
     suffixes, rate = _formats(formats, sample_rate)
-    if not rate and any(each is not None for each in (fade_in_s, fade_out_s, lufs, soundfont)):
-        raise MoodgenError("fades, lufs and a soundfont are for audio; add a format such as wav")
+    for_audio = (sample_rate, fade_in_s, fade_out_s, lufs, soundfont)
+    if not rate and any(each is not None for each in for_audio):
+        raise MoodgenError(
+            "a sample rate, fades, lufs and a soundfont are for audio; add a format such as wav"
+        )
     if soundfont is not None:
         checked_bank(soundfont)
     bank = None if soundfont is None else user_path(soundfont).absolute()
-    played = bank or SOUND_BANK
     chosen = _model(model, has_audio=bool(rate))
     ending = _ending(ending, factors)
     opening_s, closing_s = _fades(fade_in_s, fade_out_s, length_s, cut=ending == "cut")
@@ -118,7 +125,7 @@ def checked_plan(
         metre=None if choices["metre"] is None else str(first.metre),
         instruments=dict(first.instruments),
         without=first.without,
-        sound_bank=version_of(played) if rate else "",
+        sound_bank=version_of(bank or SOUND_BANK) if rate else "",
         model=f"{'built-in' if model is None else 'own'} {chosen.kind} {chosen.fingerprint}",
         blind=blind,
         styles=versions,

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
-from itertools import islice
+from itertools import chain, islice, product
 
 from moodgen.compose.dice import Dice
 from moodgen.core.errors import MoodgenError, checked_integer, checked_number
@@ -19,31 +19,35 @@ _DECIMALS = 6
 
 
 def checked_points(
-    *, grid: object, circle: object, random: object, points: object, radius: object
+    *,
+    grid: object = None,
+    circle: object = None,
+    random: object = None,
+    points: object = None,
+    radius: object = 1,
+    clips_each: int = 1,
 ) -> list[Mood]:
     """The distinct moods of all the layouts given. `radius` scales all but the user's own."""
     reach = checked_number("radius", radius, 0, 1)
     if all(layout is None for layout in (grid, circle, random, points)):
         grid = DEFAULT_GRID
-    spread: list[tuple[float, float]] = []
-    if grid is not None:
-        side = checked_integer("grid", grid, 1, math.isqrt(MOST_CLIPS))
-        steps = [(2 * step - side + 1) / max(side - 1, 1) for step in range(side)]
-        spread += ((valence, arousal) for valence in steps for arousal in steps)
-    if circle is not None:
-        n_points = checked_integer("circle", circle, 1, MOST_CLIPS)
-        angles = (math.tau * step / n_points for step in range(n_points))
-        spread += ((math.cos(angle), math.sin(angle)) for angle in angles)
-    if random is not None:
-        # Each point depends on its number alone, so asking for more keeps the earlier ones.
-        dice, n_points = Dice(0, "sweep"), checked_integer("random", random, 1, MOST_CLIPS)
-        spread += (
-            (2 * dice.share("valence", step) - 1, 2 * dice.share("arousal", step) - 1)
-            for step in range(n_points)
-        )
-    moods = [Mood(reach * valence, reach * arousal) for valence, arousal in spread]
-    if points is not None:
-        moods += _own(points)
+    side, n_circle, n_random = (
+        0 if count is None else checked_integer(name, count, 1, MOST_CLIPS)
+        for name, count in (("grid", grid), ("circle", circle), ("random", random))
+    )
+    own = [] if points is None else _own(points)
+    if (n_clips := (side**2 + n_circle + n_random + len(own)) * clips_each) > MOST_CLIPS:
+        raise MoodgenError(f"that makes {n_clips:,} clips; the limit is {MOST_CLIPS:,}")
+    steps = [(2 * step - side + 1) / max(side - 1, 1) for step in range(side)]
+    angles = (math.tau * step / n_circle for step in range(n_circle))
+    # Each point depends on its number alone, so asking for more keeps the earlier ones.
+    dice = Dice(0, "sweep")
+    spread = chain(
+        product(steps, steps),
+        ((math.cos(angle), math.sin(angle)) for angle in angles),
+        ([2 * dice.share(axis, n) - 1 for axis in Mood._fields] for n in range(n_random)),
+    )
+    moods = chain(((reach * valence, reach * arousal) for valence, arousal in spread), own)
     # Adding zero turns −0.0 into 0.0.
     return list(dict.fromkeys(Mood(*(round(x, _DECIMALS) + 0.0 for x in mood)) for mood in moods))
 

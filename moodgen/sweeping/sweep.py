@@ -19,7 +19,6 @@ from moodgen.sweeping.lists import save_tables
 from moodgen.sweeping.making import CEILING_DB, Job, Recipe, TooLoud, make_clip
 from moodgen.sweeping.manifest import MANIFEST, Clip, read_manifest
 from moodgen.sweeping.plan import Plan, checked_plan
-from moodgen.sweeping.points import checked_points
 
 
 class ClipSet(NamedTuple):
@@ -86,7 +85,7 @@ def sweep(
         formats: Any of wav, flac, ogg, opus, mp3 and mid.
         sample_rate: 44,100 Hz by default, or 48,000 Hz with Opus.
         ending: "composed", or "cut" from a longer piece, as it is by default when tempo is varied.
-        fade_in_s: None by default.
+        fade_in_s: There is none by default.
         fade_out_s: One second for a cut, by default; a composed ending has its own.
         lufs: Match every clip to this loudness, by gain alone.
         blind: Give the clips meaningless names, and write `key.csv`.
@@ -106,7 +105,7 @@ def sweep(
         raise MoodgenError(f"progress is {progress!r}; it must be a function of the share done")
     path = user_path(folder)
     plan = checked_plan(
-        checked_points(grid=grid, circle=circle, random=random, points=points, radius=radius),
+        {"grid": grid, "circle": circle, "random": random, "points": points, "radius": radius},
         styles=styles,
         seeds=seeds,
         vary=vary,

@@ -1,6 +1,8 @@
 import multiprocessing
 import operator
 import os
+import subprocess
+import sys
 from functools import partial
 
 import pytest
@@ -76,3 +78,24 @@ def test_a_dead_worker_is_reported(pooled):
 def test_jobs_is_checked():
     with pytest.raises(MoodgenError, match="jobs is 0"):
         list(run_all(abs, [1], jobs=0))
+    with pytest.raises(MoodgenError, match="both jobs and a scheduler"):
+        list(run_all(abs, [1], jobs=1, scheduler="tcp://127.0.0.1:8786"))
+    with pytest.raises(MoodgenError, match="scheduler is ''"):
+        list(run_all(abs, [1], scheduler=""))
+
+
+def test_workers_end_with_a_parent_that_is_killed():
+    script = """
+import functools, operator, os, time
+from moodgen.batch import runner
+runner._POOL_PAYS_S = runner._CHUNK_S = 0
+forever = [functools.partial(time.sleep, 600)] * 4
+for pid in runner.run_all(operator.call, [os.getpid, os.getpid, *forever], jobs=2):
+    print(pid, flush=True)
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as parent:
+        assert int(parent.stdout.readline()) == parent.pid != int(parent.stdout.readline())
+        parent.kill()
+        # The workers share the pipe, which ends only when the last of them has.
+        assert parent.communicate(timeout=120)[0] == b""
