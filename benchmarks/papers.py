@@ -2,8 +2,9 @@
 
 python benchmarks/papers.py DATA_FOLDER [xia-xu] [den-brinker] [beveridge-knox] [bollywood]
 
-docs/papers.md says what the folder holds. Every score is against listeners' ratings, on clips
-that were held out. Where folds are used, it is the mean over `SEEDS`, with the range in brackets.
+It takes about eight minutes of CPU in all. docs/papers.md says what the folder holds.
+Every score is against people's ratings, on clips that were held out. Where folds are used, it is
+the mean over `SEEDS`, with the range in brackets.
 """
 
 import sys

@@ -96,7 +96,7 @@ def file_in(row: Row, column: str) -> Path:
     path = row.table.path.parent / user_path(text)
     if not os.path.exists(path):  # noqa: PTH110  It never raises.
         path = row.table.path.parent / user_path(text.replace("\\", "/"))
-    return Path(os.path.realpath(path))
+    return Path(os.path.realpath(path.parent), path.name)
 
 
 def spans(table: Table) -> list[Span | None]:

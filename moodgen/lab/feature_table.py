@@ -40,14 +40,16 @@ class FeatureTable:
         return [Path(str(cells["file"])) for cells in self.cells]
 
     def laid_out(self, folder: Path) -> tuple[list[str], list[list[Cell]]]:
-        """The headings and rows, with files relative to `folder`, and any class last for Weka."""
+        """The headings and rows, with any class last for Weka. A relative file starts at `folder`."""
         last = [column for column in self.cells[0] if column in columns.LABELS]
         first = [column for column in self.cells[0] if column not in last]
 
         def shown(cell: Cell | Path) -> Cell:
             if not isinstance(cell, Path):
                 return cell
-            return Path(os.path.relpath(cell.resolve(), folder.resolve())).as_posix()
+            return Path(
+                os.path.relpath(cell.parent.resolve() / cell.name, folder.resolve())
+            ).as_posix()
 
         rows = [
             [*(shown(cells[c]) for c in first), *values, *(shown(cells[c]) for c in last)]
@@ -93,7 +95,7 @@ def feature_table(
     else:
         files, kind, errors = _of_one_kind(paths, kind)
         wanted, places = list(map(Wanted, files)), [""] * len(files)
-        cells = [{"file": file} for file in files]
+        cells = [{"file": str(file) if file.is_absolute() else file} for file in files]
     names = list(columns.registry(kind))
     measured = measure(wanted, names, jobs=jobs, progress=progress)
     results = [measured[each] for each in wanted]

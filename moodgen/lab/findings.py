@@ -75,17 +75,18 @@ def _slopes(task: Task, models: list[AnyEstimator]) -> Score:
 
 def _fit_tests(task: Task, estimator: AnyEstimator, n_slopes: list[int]) -> Score:
     """Adjusted R² on transformed ratings and, if the raters' spread is known, the χ² test."""
-    rows, ratings, _ = task.lesson("den-brinker", task.fitted)
-    stretched = estimator.transformer_.transform(ratings)
-    residuals = stretched - estimator.regressor_.predict(rows)
-    assert task.clips.noise is not None
+    clips, which = task.clips, task.fitted
+    assert clips.pooled is not None
+    assert clips.noise is not None
+    stretched = estimator.transformer_.transform(clips.pooled[which])
+    residuals = stretched - estimator.regressor_.predict(clips.rows[which])
     found: Score = {}
     for column, axis in enumerate(AXES):
         errors, n_parameters = residuals[:, column], n_slopes[column] + 1
         variance = errors @ errors / (len(errors) - n_parameters)
         total = stretched[:, column].var(ddof=1) or np.nan
         found[f"{axis}_adjusted_r2"] = plain(1 - variance / total)
-        noise = task.clips.noise[task.fitted, column]
+        noise = clips.noise[which, column]
         if np.nansum(noise) > 0:
             test = fit_test(errors, n_parameters=n_parameters, noise=float(np.nanmean(noise)))
             found[f"{axis}_fit_test"] = test._asdict()

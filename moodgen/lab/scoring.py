@@ -56,6 +56,9 @@ def held_out(task: Task, *, jobs: int | None, progress: Progress | None) -> dict
 def _one_fold(task: Task, item: tuple[str, int]) -> HeldOut:
     method, fold = item
     train, test = task.folds[fold]
+    if task.classes and method in BASELINES:
+        # A fold's commonest class is the one that its test clips lack, which is worse than chance.
+        train = task.tested
     estimator, seen = fit(task, method, train), train[some_rows(len(train), _MOST_INTERNAL, 0)]
     rows = task.clips.rows[np.r_[test, seen]]
     if METHODS[method].classifies:

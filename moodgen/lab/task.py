@@ -15,22 +15,19 @@ from moodgen.formats.tables import Table, column_name
 from moodgen.lab import columns
 from moodgen.lab.clips import Clips, answers, clips
 from moodgen.lab.readings import readings
-from moodgen.learn.folds import grouped_folds
+from moodgen.lab.splitting import Folds, check_folds, folds_of
 from moodgen.learn.methods import BASELINES, METHODS, Scale, checked_method
 from moodgen.learn.schemes import SCHEMES
 from moodgen.learn.trained import Lesson
 
 FEWEST_CLIPS, MOST_CLIPS = 8, 100_000
-_FEWEST_FITTED, _FEWEST_NEIGHBOURS = 4, 8
-_MOST_CLASSES = 50
-_N_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
     clips: Clips
     methods: list[str]
-    folds: list[tuple[IntArray, IntArray]]
+    folds: Folds
     seed: int
     notes: list[str]
     classes: list[str]
@@ -104,14 +101,14 @@ def task(
     made = Task(
         kept,
         _methods(methods, kept, has_classes=bool(names), has_scheme=bool(scheme)),
-        _folds(kept, folds, seed),
+        folds_of(kept, folds, seed),
         seed,
         read.notes + lone + notes,
         names,
         classes,
         truth,
     )
-    _check_folds(made)
+    check_folds(made.folds, kept, names, truth)
     return made
 
 
@@ -217,27 +214,3 @@ def _methods(named: list[str], clips: Clips, *, has_classes: bool, has_scheme: b
         and (are_moods(clips) or not method.reads_moods)
     ]
     return [*(name for name in named or suited if name not in BASELINES), BASELINES[has_classes]]
-
-
-def _folds(clips: Clips, n_folds: int | None, seed: int) -> list[tuple[IntArray, IntArray]]:
-    if clips.is_test is not None:
-        if clips.is_test.sum() < 2:
-            raise MoodgenError(f"{clips.path} has under 2 clips whose split is test; mark more")
-        return [(np.flatnonzero(~clips.is_test), np.flatnonzero(clips.is_test))]
-    n_groups = len(np.unique(clips.groups))
-    if n_groups == 1:
-        raise MoodgenError(f"{clips.path} rates only one piece, so none can be held out; rate more")
-    return grouped_folds(clips.groups, n_folds=n_folds or min(_N_FOLDS, n_groups), seed=seed)
-
-
-def _check_folds(task: Task) -> None:
-    path, n_classes = task.clips.path, len(task.classes)
-    for train, test in task.folds:
-        without = f"without the clips held out with line {task.clips.lines[test[0]]}, {path} has"
-        if len(train) < (fewest := _FEWEST_NEIGHBOURS if n_classes else _FEWEST_FITTED):
-            raise MoodgenError(f"{without} {len(train)} to fit; {fewest} are needed")
-        if n_classes and len(np.unique(task.truth[train])) < 2:
-            only = task.classes[task.truth[train[0]]]
-            raise MoodgenError(f"{without} only the class {only!r}; two or more are needed")
-        if n_classes > (most := min(_MOST_CLASSES, len(train) - 1)):
-            raise MoodgenError(f"{path} has {n_classes} classes; it can support at most {most}")

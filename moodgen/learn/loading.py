@@ -24,7 +24,9 @@ def load_model(path: PathLike) -> AnyModel:
             if head == b"PK":
                 from moodgen.learn.storing import MOST_BYTES, read_trained
 
-                return read_trained(head + stream.read(MOST_BYTES), path)
+                if file.stat().st_size > MOST_BYTES:
+                    raise MoodgenError(f"{path} is too big; the limit is {MOST_BYTES >> 20} MB")
+                return read_trained(head + stream.read(), path)
     except OSError as error:
         raise MoodgenError(f"cannot read the model {path}: {error.strerror}") from error
     if head.startswith(b"\x80"):

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from moodgen.core.arrays import BoolArray, FloatArray
 from moodgen.learn.base import Estimator, some_rows
 
-_MOST_ANCHORS = 600
+_MOST_ANCHORS, _MOST_NEIGHBOURS = 600, 5000
 _MOST_ROWS_PER_TREE = 1000
 
 
@@ -119,9 +119,10 @@ class Relief(_Selector):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Rows of one group, such as a song's segments, are not each other's neighbours."""
         rows, target = self._fitting(X, y, y_numeric=not self.classes)
-        rows = _unit_range(rows)
+        some = some_rows(len(rows), _MOST_NEIGHBOURS, self.random_state)
+        rows, target = _unit_range(rows[some]), target[some]
+        family = some if groups is None else np.asarray(groups)[some]
         anchors = some_rows(len(rows), _MOST_ANCHORS, self.random_state)
-        family = np.arange(len(rows)) if groups is None else np.asarray(groups)
         distances = cdist(rows[anchors], rows, "cityblock")
         distances[family[anchors, None] == family] = np.inf
 

@@ -66,13 +66,16 @@ _TRUSTED_TYPES = _PLAIN_TYPES | {
 
 
 def save_trained(model: TrainedModel, path: PathLike) -> None:
+    estimator = skops.io.dumps(model.estimator)
+    if len(estimator) + model.lesson.rows.nbytes > 0.9 * MOST_BYTES:
+        raise MoodgenError(f"the model would pass {MOST_BYTES >> 20} MB; use a smaller method")
     contents = {
         "moodgen_model": FORMAT_VERSION,
         "made_with": _releases(),
         "card": msgspec.json.encode(model.card),
         "lesson": list(model.lesson),
         "probes": model.probes,
-        "estimator": skops.io.dumps(model.estimator),
+        "estimator": estimator,
     }
     with replacing(checked_destination(path)) as draft:
         skops.io.dump(contents, draft, compression=zipfile.ZIP_DEFLATED)

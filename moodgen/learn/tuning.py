@@ -68,6 +68,12 @@ class GroupedLasso(Linear):
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         rows, target = self._numbers(X, y)
         folds = inner_folds(len(rows), groups, 5)
+        # With nothing to explain there is no path of penalties to choose from.
+        if not all(
+            np.ptp(target[train]) and np.ptp(rows[train], axis=0).any() for train, _ in folds
+        ):
+            self.coef_, self.intercept_ = np.zeros(rows.shape[1]), float(target.mean())
+            return self
         lasso = LassoLarsCV(cv=folds, max_iter=_MOST_LASSO_STEPS).fit(rows, target)
         self.coef_, self.intercept_ = lasso.coef_, float(lasso.intercept_)
         return self

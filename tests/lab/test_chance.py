@@ -43,5 +43,5 @@ def test_only_true_ratings_can_be_learnt(method, tables):
 def test_this_test_would_see_a_leak(tables):
     ungrouped = tables / "ungrouped.csv"
     ungrouped.write_text((tables / "shuffled.csv").read_text().replace("group", "song_id"))
-    leaked = moodgen.evaluate(ungrouped, "fuzzy-knn", jobs=1)["fuzzy-knn"]
-    assert leaked["balanced_accuracy"] > 0.4
+    leaked = moodgen.evaluate(ungrouped, "forest", jobs=1)["forest"]
+    assert leaked["valence_r2"] > 0.1

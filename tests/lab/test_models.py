@@ -6,6 +6,7 @@ import pickle
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -114,6 +115,13 @@ def test_every_estimators_types_are_trusted(method):
     opened = storing._opened(skops.io.dumps(estimator), storing._TRUSTED_TYPES)
     storing._check_indices(opened)
     assert opened.predict(rows) == pytest.approx(estimator.predict(rows))
+
+
+@pytest.mark.filterwarnings("ignore:.*fitted again")
+def test_a_model_saved_in_the_first_format_still_opens():
+    """It is a ridge, fitted to valence = a and arousal = −b on a scale of 1–9."""
+    model = load_model(Path(__file__).with_name("format-1.model"))
+    assert model.predict([[3, 3]])[0] == pytest.approx([3, 7], abs=0.3)
 
 
 def altered(model, path, **changes):

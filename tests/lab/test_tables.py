@@ -79,6 +79,7 @@ def changed(columns, name, value):
         (lambda t: t | {"style": ["folk"] * 40, "seed": t["id"]}, {}, "agree with the generator"),
         (lambda t: t | {"file": ["no.mid"] * 40, "c": ["x"] * 40}, {}, "line 2: there is no file"),
         (lambda t: t | {"split": ["maybe"] * 40}, {"split": True}, "line 2: split is 'maybe'"),
+        (lambda t: t | {name: [1] * 40 for name in "abc"}, {}, "no feature that varies"),
         (dict, {"split": True}, "no split column"),
         (dict, {"scale": (1, 1)}, "scale is"),
         (dict, {"features": "d"}, "unknown feature 'd'"),
