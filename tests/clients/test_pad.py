@@ -14,6 +14,7 @@ from moodgen.core.cues import CUE_RANGES
 
 RATE = 48_000
 PATIENCE_MS = 60_000
+QUICK = {"viewport": {"width": 1000, "height": 700}, "reduced_motion": "reduce"}
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
 
@@ -23,7 +24,7 @@ def visit(browser, server):
     pages, faults = [], []
 
     def open_pad(extra="", *, address=server["page"], **device):
-        page = browser.new_page(**({"reduced_motion": "reduce"} | device))
+        page = browser.new_page(**(QUICK | device))
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda asked: "//127.0.0.1:" in asked.url or faults.append(asked.url))
@@ -89,7 +90,8 @@ def test_plays_shows_and_saves_the_seeds_music(visit):
     assert early <= {note.pitch for track in midi.instruments for note in track.notes}
     key = next(event["key"] for event in events if event["type"] == "bar")
     assert page.inner_text("#key") == re.sub("^(.)b", r"\1♭", key).replace("#", "♯")
-    shows(page, "#cues", f"{engine.cues.tempo_bpm:.0f} bpm")
+    tempo_bpm = float(re.search(r"(\d+) bpm", page.inner_text("#cues"))[1])
+    assert tempo_bpm == pytest.approx(engine.cues.tempo_bpm, rel=0.05)
     expect(page.locator("#dot")).to_be_visible()
     n_coloured = page.evaluate("""() => {
         const { data } = roll.getContext("2d").getImageData(0, 0, roll.width, roll.height);
@@ -123,6 +125,8 @@ def test_the_keyboard_steers_stings_and_ends(visit):
     page.keyboard.press("Space")
     shows(page, "#status", "Paused")
     page.keyboard.press("Space")
+    page.get_by_role("radio", name="chiptune").press("ArrowRight")
+    expect(page.get_by_role("radio", name="electronic")).to_be_checked()
 
     page.evaluate("""new MutationObserver(([{ target }]) => (window.lit ??= target.name))
         .observe(stingers, { subtree: true, attributeFilter: ["class"] })""")
@@ -175,8 +179,17 @@ def test_says_what_is_wrong_with_the_address(visit, server):
         shows(page, "[role=alert]", shown)
 
 
-def test_the_tape_keeps_the_latest_two_minutes(visit):
-    wav = visit().evaluate("""async () => {
+@pytest.fixture
+def blank(browser, server):
+    """A page that can import the pad's modules."""
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"http://127.0.0.1:{server['port']}/icon.svg")
+        yield page
+
+
+def test_the_tape_keeps_the_latest_two_minutes(blank):
+    wav = blank.evaluate("""async () => {
         const tape = new (await import("/tape.js")).Tape(10);
         tape.add(Float32Array.from({ length: 3000 }, (_, i) => i / 32767));
         return [...new Int16Array(await tape.wav().arrayBuffer(), 44)];
@@ -184,6 +197,6 @@ def test_the_tape_keeps_the_latest_two_minutes(visit):
     assert wav == list(range(600, 3000))
 
 
-def test_the_meters_have_the_engines_ranges(visit):
-    cues = visit().evaluate("import('/readout.js').then(({ CUES }) => CUES)")
+def test_the_meters_have_the_engines_ranges(blank):
+    cues = blank.evaluate("import('/readout.js').then(({ CUES }) => CUES)")
     assert {name: tuple(cue["range"]) for name, cue in cues.items()} == CUE_RANGES

@@ -4,20 +4,33 @@ import { Surface } from "./surface.js";
 
 const N_RINGS = 13;
 const N_CORNERS = 168;
+const LEAST_SPREAD = 1 / 96; // Less than a pixel, so not worth drawing.
 
 export class Contours {
   #surface;
   #field;
   #mood = { valence: 0, arousal: 0 };
-  #bars = 0;
+  #phase = 0;
 
   constructor(canvas, field) {
-    this.#surface = new Surface(canvas, () => this.draw());
+    this.#surface = new Surface(canvas, () => this.#draw());
     this.#field = field;
   }
 
-  draw(mood = this.#mood, bars = this.#bars) {
-    [this.#mood, this.#bars] = [mood, bars];
+  centre(mood) {
+    this.#mood = mood;
+    this.#draw();
+  }
+
+  /** `phase` is the share of the bar that has gone by. */
+  spread(phase) {
+    if (Math.abs(phase - this.#phase) < LEAST_SPREAD) return;
+    this.#phase = phase;
+    this.#draw();
+  }
+
+  #draw() {
+    const mood = this.#mood;
     const { width, height } = this.#surface;
     const x = (width + mood.valence * this.#field.offsetWidth) / 2;
     const y = (height - mood.arousal * this.#field.offsetHeight) / 2;
@@ -27,7 +40,7 @@ export class Contours {
     pen.lineJoin = "round";
     pen.lineWidth = 1.25;
     for (let ring = 0; ring < N_RINGS; ring++) {
-      const out = (ring + (bars % 1)) / N_RINGS;
+      const out = (ring + this.#phase) / N_RINGS;
       pen.globalAlpha = 0.9 * (1 - out) ** 1.2;
       pen.beginPath();
       for (let corner = 0; corner < N_CORNERS; corner++) {

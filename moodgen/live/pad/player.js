@@ -11,7 +11,7 @@ import { Saving } from "./saving.js";
 import { setState, state } from "./state.js";
 
 const GLIDE_S = 0.25;
-const ANALYSED_S = 12;
+const ANALYSED_S = 10;
 const FIRST_READING_S = 2; // A note or two say nothing about a mood.
 
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
@@ -54,12 +54,12 @@ export class Player {
       if (!event.repeat) byId("play").click();
     };
     setState("ready");
-    say("Drag the point, and the music follows");
+    say("Drag the point to begin");
     this.#animate();
   }
 
   #onMove(mood) {
-    this.#contours.draw(mood);
+    this.#contours.centre(mood);
     if (state() === "ready") this.#begin(this.#firstSeed);
     else this.#music.send("mood", { ...mood, over_s: GLIDE_S });
   }
@@ -104,7 +104,7 @@ export class Player {
     this.#music.resume();
     setState("playing");
     say("");
-    // A touch counts as leave to make sound only once the finger lifts.
+    // Browsers let a touch start sound only once the finger lifts.
     if (this.#music.context.state !== "running") {
       onpointerup = () => state() === "playing" && this.#music.resume();
     }
@@ -148,6 +148,6 @@ export class Player {
     this.#roll.draw(frame);
     if (stillness.matches) return;
     const within = Math.min((frame - beat.frame) / context.sampleRate / beat.seconds, 1);
-    this.#contours.draw(this.#plane.mood, (beat.beat - 1 + within) / beat.beats_per_bar);
+    this.#contours.spread((beat.beat - 1 + within) / beat.beats_per_bar);
   }
 }

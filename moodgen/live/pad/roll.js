@@ -52,6 +52,7 @@ export class Roll {
     for (const bar of all("bar")) pen.fillRect(xOf(bar), 0, 1, height);
     pen.fillStyle = this.#surface.colour("muted");
     pen.font = `13px ${this.#typeface}`;
+    if (!this.#events.length) pen.fillText("The notes will pass by here", 16, height / 2 + 4);
     let free = -Infinity;
     for (const chord of all("chord")) {
       const [text, x] = [engraved(chord.numeral), xOf(chord) + 5];

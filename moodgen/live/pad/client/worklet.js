@@ -29,6 +29,7 @@ class Player extends AudioWorkletProcessor {
       this.#lead = lead;
     } else if (type === "hold") {
       this.#held = held;
+      if (held && this.#gathering) this.#level = 0; // Already silent, but it must fade back in.
     } else if (type === "clear") {
       this.#blocks = [];
       this.#spent = [];
