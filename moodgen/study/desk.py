@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Hashable
 from pathlib import Path
 
+from moodgen.core.errors import MoodgenError
 from moodgen.study.limits import RateLimit
 from moodgen.study.messages import Answer, Refusal, Screen, Visit
 from moodgen.study.opening import Task
@@ -64,6 +65,7 @@ class Desk:
         with self._store.writing() as db:
             trial = self._trial(db, answer.trial, address)
             if not db.execute("SELECT 1 FROM answers WHERE trial = ?", [trial["id"]]).fetchone():
+                self._check_current(db)
                 said, now = self._checked(answer), self._clock()
                 if trial["fetched_at"] is None or now < trial["fetched_at"] + self._listen_s(trial):
                     raise Refusal(409, "Please listen a little longer before you answer.")
@@ -73,8 +75,13 @@ class Desk:
                 )
             return self._screen(db, trial["participant"])
 
+    def _check_current(self, db: sqlite3.Connection) -> None:
+        if not db.execute("SELECT 1 FROM tasks WHERE mark = ?", [self.task.mark]).fetchone():
+            raise MoodgenError("another command has changed this task's settings; serve it again")
+
     def _enrolled(self, db: sqlite3.Connection, identity: str, url_id: str) -> int:
         name, clips = self._settings.task, self.task.clips
+        self._check_current(db)
         (n,) = db.execute("SELECT count(*) FROM participants WHERE task = ?", [name]).fetchone()
         if n >= MOST_PARTICIPANTS:
             raise Refusal(403, "This study is full. Thank you for your interest.")

@@ -29,14 +29,13 @@ def export(records: Records, clips_folder: Path, folder: Path) -> list[Path]:
     paths = {name: folder / name for name in (SUMMARY, *_TABLES, *_FIGURES)}
     _check_folder(folder, paths.values())
     results = results_of(records)
-    plain = results.to_dict()
     with replacing(paths[SUMMARY]) as draft:
-        text = json.dumps({"study_results_format": FORMAT} | plain, indent=1)
+        text = json.dumps({"study_results_format": FORMAT} | results.to_dict(), indent=1)
         draft.write_text(text + "\n", encoding="utf-8")
     written = [SUMMARY]
     for name, rows in _tables(records, results, clips_folder, folder).items():
         if rows:
-            save_table(paths[name], list(rows[0]), (row.values() for row in rows))
+            _save(paths[name], rows)
             written.append(name)
     written += _draw(results, folder)
     for name in paths.keys() - written:
@@ -51,8 +50,12 @@ def export_ratings(records: Records, clips_folder: Path, folder: Path) -> Path:
     if not tables[RATINGS_TABLE]:
         raise MoodgenError(f"the study in {clips_folder} has no ratings; run its ratings task")
     for name in (RATINGS_TABLE, CLIPS_TABLE):
-        save_table(folder / name, list(tables[name][0]), (row.values() for row in tables[name]))
+        _save(folder / name, tables[name])
     return folder / RATINGS_TABLE
+
+
+def _save(path: Path, rows: list[_Row]) -> None:
+    save_table(path, list(rows[0]), (row.values() for row in rows))
 
 
 def _check_folder(folder: Path, paths: Iterable[Path]) -> None:

@@ -18,7 +18,7 @@ from moodgen.sweeping.manifest import Clip, read_manifest
 class Task(NamedTuple):
     settings: Settings
     mark: str
-    """Random, to tell this task from any other that a browser has met at the same address."""
+    """Random, and new with any change of settings. Browsers file their keys under it."""
     clips: tuple[int, ...]
     """The ids of the clips to deal."""
 
@@ -42,8 +42,11 @@ def open_task(store: Store, name: str, changes: Mapping[str, Any]) -> Task:
                     f"{folder / clip.file} has changed since people heard it;"
                     f" restore it, or move {store.path} away to start a new study"
                 )
-        ids = tuple(_stored(db, *pair) for pair in zip(clips, lengths_s, strict=True))
-    return Task(settings, mark, ids)
+        for clip, seconds in zip(clips, lengths_s, strict=True):
+            if clip.file not in hashes:
+                _record(db, clip, seconds)
+        ids = dict(map(tuple, db.execute("SELECT file, id FROM clips")))
+    return Task(settings, mark, tuple(ids[clip.file] for clip in clips))
 
 
 def _settled(
@@ -51,7 +54,6 @@ def _settled(
 ) -> tuple[Settings, str]:
     row = db.execute("SELECT settings, mark FROM tasks WHERE name = ?", [name]).fetchone()
     old = msgspec.json.decode(row["settings"], type=Settings) if row else default_settings(name)
-    mark = row["mark"] if row else secrets.token_hex(8)
     changed = [key for key in changes if changes[key] != getattr(old, key)]
     if fixed := [key for key in changed if key != "completion_code"]:
         if db.execute(f"SELECT 1 FROM {ANSWERED} WHERE task = ?", [name]).fetchone():
@@ -62,20 +64,21 @@ def _settled(
             )
         db.execute("DELETE FROM participants WHERE task = ?", [name])
     settings = msgspec.structs.replace(old, **changes)
+    mark = row["mark"] if row and not fixed else secrets.token_hex(8)
     db.execute(
-        "INSERT INTO tasks VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET settings = excluded.settings",
+        "INSERT INTO tasks VALUES (?, ?, ?)"
+        " ON CONFLICT (name) DO UPDATE SET mark = excluded.mark, settings = excluded.settings",
         [name, mark, msgspec.json.encode(settings).decode()],
     )
     return settings, mark
 
 
-def _stored(db: sqlite3.Connection, clip: Clip, seconds: float) -> int:
+def _record(db: sqlite3.Connection, clip: Clip, seconds: float) -> None:
     values = {name: getattr(clip, name) for name in ("file", "hash", "style", "seed", "metre")}
     values |= {"valence": clip.valence, "arousal": clip.arousal, "seconds": seconds}
     values["cues"] = json.dumps(clip.cues)
     db.execute(
         f"INSERT INTO clips ({', '.join(values)}) VALUES (:{', :'.join(values)})"
-        f" ON CONFLICT DO UPDATE SET {', '.join(f'{name} = :{name}' for name in values)}",
+        f" ON CONFLICT (file) DO UPDATE SET {', '.join(f'{name} = :{name}' for name in values)}",
         values,
     )
-    return int(db.execute("SELECT id FROM clips WHERE file = :file", values).fetchone()[0])

@@ -143,8 +143,10 @@ def test_a_lost_file_is_not_named_to_the_participant(serve, folder):
 
 def test_settings_and_clips_are_fixed_once_anyone_has_answered(take_part, folder):
     store = Store(folder)
-    open_task(store, "ratings", {"clips": 9})
+    outdated = Desk(store, open_task(store, "ratings", {"clips": 9}))
     take_part(["a"], lambda _: RATING, clips=3)
+    with pytest.raises(moodgen.MoodgenError, match="serve it again"):
+        outdated.visit(Visit("a" * 32, consent=True), "")
     assert open_task(store, "ratings", {"completion_code": "X"}).settings.clips == 3
     with pytest.raises(moodgen.MoodgenError, match="clips was 3 when people began"):
         moodgen.Study(folder).server(clips=4)

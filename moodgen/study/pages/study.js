@@ -112,20 +112,21 @@ async function load() {
 function refresh() {
   const { loaded, listenedS, ended, startedMs } = hearing;
   const share = ended ? 1 : startedMs ? Math.min(listenedS / (place.listen_s || 1e-9), 1) : 0;
-  const complete =
-    all("[type=range]:not(.set)").length === 0 &&
-    all(".mood").length === all(".mood :checked").length &&
-    $("words")?.value.trim() !== "";
+  const locked = share < 1;
+  const unlocking = $("questions").disabled && !locked;
+  const open = all("[type=range]:not(.set), .mood").length - all(".mood :checked").length;
   let status = audio.paused ? "Press play to listen." : "Keep listening…";
-  if (share === 1) status = "Answer when you are ready.";
+  if (!locked) status = "You can answer now.";
   if (!loaded) status = "Loading…";
   if ($("status").textContent !== status) $("status").textContent = status;
   $("ring").setAttribute("stroke-dasharray", `${share} 1`);
   $("play").disabled = !loaded;
   $("play").classList.toggle("playing", !audio.paused);
   $("play").setAttribute("aria-label", audio.paused ? "Play" : "Pause");
-  $("questions").disabled = share < 1;
-  $("next").disabled = share < 1 || !complete || sending;
+  $("questions").disabled = locked;
+  if (unlocking) $("words")?.focus();
+  $("next").textContent = open && !locked ? `Next (${open} left to answer)` : "Next";
+  $("next").disabled = locked || open > 0 || $("words")?.value.trim() === "" || sending;
 }
 
 async function send() {
