@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import mimetypes
 import secrets
 import time
 from collections.abc import AsyncIterator
@@ -50,6 +51,8 @@ def backend(hub: Hub, *, token: str, osc: Osc | None) -> Starlette:
                 stack.callback(transport.close)
             yield
 
+    # Windows's registry may say otherwise, and browsers then refuse the modules.
+    mimetypes.add_type("text/javascript", ".js")
     pad = StaticFiles(directory=Path(__file__).with_name("pad"), html=True)
     return Starlette(
         routes=[WebSocketRoute(SOCKET_PATH, connect), Mount("/", pad)], lifespan=lifespan

@@ -74,7 +74,8 @@ _KINDS: dict[str, Any] = {
 }
 
 
-def checked_message(data: str | bytes) -> Request | Command:
+def decoded(data: str | bytes) -> tuple[str, dict[str, Any]]:
+    """The type of a message, and all its fields."""
     if len(data) > LONGEST_MESSAGE_BYTES:
         raise MoodgenError(f"the message is too long; the limit is {LONGEST_MESSAGE_BYTES} bytes")
     try:
@@ -83,5 +84,9 @@ def checked_message(data: str | bytes) -> Request | Command:
         raise MoodgenError(f"a message must be one JSON object: {error}") from None
     if not isinstance(name := fields.get("type"), str) or name not in _KINDS:
         raise unknown("type of message", name, _KINDS)
-    message: Request | Command = checked_fields(fields, _KINDS[name])
+    return name, fields
+
+
+def checked_message(kind: str, fields: dict[str, Any]) -> Request | Command:
+    message: Request | Command = checked_fields(fields, _KINDS[kind])
     return message

@@ -2,8 +2,10 @@
 
 import asyncio
 import base64
+import contextlib
 import time
 from collections.abc import Callable
+from functools import partial
 
 import msgspec
 from starlette.websockets import WebSocket, WebSocketDisconnect
@@ -11,6 +13,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 from moodgen.core.errors import MoodgenError, checked_integer
 from moodgen.engine.stream.commands import Command
 from moodgen.engine.stream.engine import Engine
+from moodgen.engine.stream.take import Passage
 from moodgen.live import messages
 from moodgen.live.hub import Hub
 
@@ -24,28 +27,34 @@ _FAIR_LEAD_S = 2.0
 """A client that is further ahead of the clock than this is not listening live, and can wait."""
 _LONGEST_ERROR = 400
 
+Answer = dict[str, object]
+
 
 class Session:
     def __init__(self, socket: WebSocket, hub: Hub) -> None:
         self._socket, self._hub = socket, hub
         self._worked_s = 0.0
         self._served_until = 0.0
+        self._slow_answer: asyncio.Task[None] | None = None
 
     async def run(self) -> None:
         try:
             while (received := await self._socket.receive())["type"] == "websocket.receive":
-                began = time.thread_time()
+                began, kind = time.thread_time(), None
                 try:
-                    message = messages.checked_message(
+                    kind, fields = messages.decoded(
                         received.get("text") or received.get("bytes") or ""
                     )
+                    message = messages.checked_message(kind, fields)
                     self._worked_s += time.thread_time() - began
                     await self._answer(message)
                 except MoodgenError as error:
-                    await self._say("error", message=str(error)[:_LONGEST_ERROR])
+                    await self._refuse(kind, error)
                 await self._give_way(_TURN_S / 20)
         finally:
             self._hub.engines.pop(self, None)
+            if self._slow_answer:
+                self._slow_answer.cancel()
 
     async def _answer(self, message: messages.Request | Command) -> None:
         match message:
@@ -72,9 +81,9 @@ class Session:
             case messages.GetState():
                 await self._say("state", state=self._engine.state())
             case messages.GetMidi(seconds):
-                await self._say("midi", **await self._aside(_midi, seconds))
+                await self._answer_later("midi", _midi, seconds)
             case messages.Analyse(seconds):
-                await self._say("analysis", **await self._aside(_reading, seconds))
+                await self._answer_later("analyse", partial(_reading, self._engine.frame), seconds)
             case _:
                 began = time.thread_time()
                 self._engine.send(message)
@@ -95,7 +104,7 @@ class Session:
             worked_s = time.perf_counter() - began
             left -= len(block)
             for event in self._hub.events_of(engine):
-                await self._socket.send_text(msgspec.json.encode(event).decode())
+                await self._send(event)
             # This waits while the client's side is full, so nothing piles up here.
             await self._socket.send_bytes(block.astype("<f4", copy=False).tobytes())
             now = time.monotonic()
@@ -103,13 +112,24 @@ class Session:
             self._served_until = min(until, now + 2 * _FAIR_LEAD_S)
             await self._give_way(worked_s)
 
-    async def _aside(self, work: "Work", seconds: float) -> dict[str, object]:
-        """Slow answers are made on another thread, and count as time taken from the others."""
-        began = time.perf_counter()
-        answer = await asyncio.to_thread(work, self._engine, seconds)
-        self._served_until = max(self._served_until, time.monotonic()) + _FAIR_LEAD_S / 8
-        await self._give_way(time.perf_counter() - began)
-        return answer
+    async def _answer_later(
+        self, kind: str, work: Callable[[Passage], Answer], seconds: float
+    ) -> None:
+        """Slow answers are made on another thread while the audio goes on, one at a time."""
+
+        async def answer(passage: Passage) -> None:
+            began = time.perf_counter()
+            with contextlib.suppress(WebSocketDisconnect, RuntimeError):
+                try:
+                    await self._send(await asyncio.to_thread(work, passage))
+                except MoodgenError as error:
+                    await self._refuse(kind, error)
+            # A client that asks without a break waits its turn like any greedy one.
+            await asyncio.sleep((time.perf_counter() - began) * (self._hub.n_connections - 1))
+
+        if self._slow_answer:
+            await self._slow_answer
+        self._slow_answer = asyncio.create_task(answer(self._engine.recent(seconds)))
 
     async def _give_way(self, worked_s: float) -> None:
         """A greedy client rests for as long as it works, once for each other client."""
@@ -121,26 +141,22 @@ class Session:
             await asyncio.sleep(rest_s)
 
     async def _say(self, kind: str, **fields: object) -> None:
-        await self._socket.send_text(msgspec.json.encode({"type": kind, **fields}).decode())
+        await self._send({"type": kind, **fields})
+
+    async def _refuse(self, kind: str | None, error: MoodgenError) -> None:
+        await self._say("error", of=kind, message=str(error)[:_LONGEST_ERROR])
+
+    async def _send(self, message: Answer) -> None:
+        await self._socket.send_text(msgspec.json.encode(message).decode())
 
 
-Work = Callable[[Engine, float], dict[str, object]]
+def _midi(passage: Passage) -> Answer:
+    return {"type": "midi", "base64": base64.b64encode(passage.midi_bytes()).decode()}
 
 
-def _midi(engine: Engine, seconds: float) -> dict[str, object]:
-    return {"base64": base64.b64encode(engine.recent(seconds).midi_bytes()).decode()}
-
-
-def _reading(engine: Engine, seconds: float) -> dict[str, object]:
+def _reading(frame: int, passage: Passage) -> Answer:
     from moodgen.analysis.analyse import analyse
 
-    passage = engine.recent(seconds)
-    if not len(passage.notes):
-        return {"frame": engine.frame, "valence": None, "arousal": None, "mood": None}
-    heard = analyse(passage.notes)
-    return {
-        "frame": engine.frame,
-        "valence": heard.valence,
-        "arousal": heard.arousal,
-        "mood": heard.mood,
-    }
+    heard = analyse(passage.notes) if len(passage.notes) else None
+    reading = {name: heard and getattr(heard, name) for name in ("valence", "arousal", "mood")}
+    return {"type": "analysis", "frame": frame, **reading}

@@ -90,7 +90,7 @@ def test_a_bad_message_gets_an_error_and_the_music_goes_on(server, join, message
 
 def test_mutated_messages_never_break_a_connection(server, join):
     client, chance = join(server), random.Random(1)
-    assert "start" in client.ask("pull", frames=1)["message"]
+    assert client.ask("pull", frames=1)["of"] == "pull"
     client.ask("start")
     for _ in range(250 * EFFORT):
         fields = dict(chance.choice(VALID))

@@ -91,8 +91,8 @@ class Conductor:
             self._look_ahead()
         while player.next_beat_s < until_s:
             style, draft = player.composer.style, player.commit()
-            if draft.composer.style is not style:
-                desk.announce(desk.beat_s, "style", style=draft.composer.style.name)
+            if (new := draft.composer.style) is not style:
+                desk.announce(desk.beat_s, "style", style=new.name, stingers=[*new.stingers.table])
             self._play_beat(draft)
             self._start_moves()
             self._start_stingers()

@@ -17,6 +17,7 @@ export class Controls {
     this.#faders = layers.map((name) => this.#addFader(name));
     this.showStingers(started.stingers);
     this.#lightStingers();
+    music.on("style", ({ stingers }) => this.showStingers(stingers));
   }
 
   showStingers(names) {

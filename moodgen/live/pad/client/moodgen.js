@@ -2,12 +2,12 @@
 //
 // The worklet's reports drive everything here, as a background tab slows timers and stops frames.
 
+const QUESTIONS = { started: "start", analysis: "analyse" }; // Others share their answer's name.
 const SAMPLE_RATE = 48000;
 const PULL_FRAMES = 1024;
 const DEEPEST_QUEUE_S = 1;
 const DEEPENING = 1.5;
 const STEADY_S = 15; // After this long without an underrun, the queue is made shallower again.
-const ANSWER_S = 0.1; // No audio comes while the server answers, so this much is pulled first.
 
 /** Connect to the `url` of the server's ready line. With a `context` of your own, you route
  * `output` and resume the context yourself. */
@@ -43,7 +43,6 @@ class Music {
   #shallowestS;
   #listeners = new EventTarget();
   #questions = []; // Those not yet answered, the oldest first.
-  #commanded = false; // Whether a command was sent since the last question.
   #started = false;
   #events = [];
   #reports = []; // Those whose audio has not yet reached the speakers.
@@ -86,20 +85,12 @@ class Music {
 
   /** Send a command, such as `send("mood", { mood: "tense" })`. A mistake is an `error` event. */
   send(type, fields = {}) {
-    this.#commanded = true;
     this.#write(type, fields);
   }
 
   /** Send `about`, `analyse`, `midi` or `state`, and get its answer. */
   ask(type, fields = {}) {
     if (!this.#open) return Promise.reject(new Error("the connection to moodgen is closed"));
-    if (type !== "start") this.#pull(ANSWER_S);
-    // An error does not say what caused it. `about` cannot fail, so those before it are commands'.
-    if (this.#commanded) {
-      this.#commanded = false;
-      this.#questions.push({ type: "about", resolve() {}, reject() {} });
-      this.#write("about");
-    }
     this.#write(type, fields);
     return new Promise((resolve, reject) => this.#questions.push({ type, resolve, reject }));
   }
@@ -152,9 +143,9 @@ class Music {
     this.#listeners.dispatchEvent(new CustomEvent(event.type, { detail: event }));
   }
 
-  #pull(extraS = 0) {
+  #pull() {
     if (!this.#started || this.#starting || this.paused) return;
-    const wanted = (this.queueSeconds + extraS) * this.context.sampleRate;
+    const wanted = this.queueSeconds * this.context.sampleRate;
     const frames = Math.ceil((wanted - (this.#pulled - this.#played)) / PULL_FRAMES) * PULL_FRAMES;
     if (frames <= 0) return;
     this.#pulled += frames;
@@ -169,16 +160,20 @@ class Music {
   }
 
   #onText(message) {
-    const asked = this.#questions[0]?.type;
-    if (message.type === "error" && (!asked || asked === "about")) {
+    if ("frame" in message && message.type !== "analysis") {
+      this.#events.push(message);
+      return;
+    }
+    const asked = message.of ?? QUESTIONS[message.type] ?? message.type;
+    const place = this.#questions.findIndex(({ type }) => type === asked);
+    const [question] = place < 0 ? [] : this.#questions.splice(place, 1);
+    if (!question) {
       this.#emit(message);
     } else if (message.type === "error") {
-      this.#questions.shift().reject(new Error(message.message));
+      question.reject(new Error(message.message));
       this.#hold();
-    } else if ("frame" in message && message.type !== "analysis") {
-      this.#events.push(message);
     } else {
-      this.#questions.shift().resolve(message);
+      question.resolve(message);
       if (message.type === "started") this.#onStarted();
     }
   }
