@@ -1,8 +1,13 @@
 """What is settled about a piece before its first note."""
 
+from typing import Literal
+
 from msgspec import Struct
 
+from moodgen.core.cues import Cues
 from moodgen.core.metre import METRES, Metre
+
+Portion = Literal["whole", "intro", "ending"]
 
 
 class Brief(Struct, frozen=True, kw_only=True):
@@ -20,6 +25,10 @@ class Brief(Struct, frozen=True, kw_only=True):
     without: tuple[str, ...] = ()
     draft: int = 0
     """Another number keeps the themes, and finds other cadences and accompaniments for them."""
+    born: Cues | None = None
+    """Choose the form and every theme, so that pieces in other moods can share them."""
+    portion: Portion = "whole"
+    """An intro or an ending is one phrase on the first theme, of up to four bars."""
 
     @property
     def metre(self) -> Metre:

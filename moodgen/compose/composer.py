@@ -151,7 +151,7 @@ class Composer:
             state.phrases = plan_movement(
                 self.style,
                 self._brief,
-                cues,
+                self._brief.born or cues,
                 movement=state.movements,
                 bars_left=None if total is None else total - n_bars,
                 key=state.phrases[0].key if state.phrases else None,
@@ -206,7 +206,7 @@ class Composer:
         """A theme by name. It is born at its first use, in the mood and key of that moment."""
         if name not in self._themes:
             tonic = self._brief.tonic + self.state.phrases[0].key
-            birth = self.state.births.setdefault(name, Birth(cues, tonic))
+            birth = self.state.births.setdefault(name, Birth(self._brief.born or cues, tonic))
             self._themes[name] = invent_theme(
                 self.style, self._brief, name, birth.cues, tonic=birth.tonic
             )

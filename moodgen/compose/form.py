@@ -75,6 +75,9 @@ def plan_movement(
     Any other takes `key`, if that is given, in place of its own.
     """
     dice = Dice(brief.seed, "form")
+    if bars_left and brief.portion != "whole":
+        vamp = _frame("vamp", "intro", "Intro", range(bars_left))
+        return [vamp if brief.portion == "intro" else closing_phrase(vamp, bars_left)]
     if bars_left is not None and bars_left < PHRASE_BARS:
         shape: Shape = "question" if brief.loop else "answer"
         only = _frame(shape, "glimpse", "A", _CUT_SHORT[bars_left])

@@ -9,7 +9,7 @@ from moodgen.compose.brief import Brief
 from moodgen.compose.cast import LINE_REACH, Cast, counter_pitch
 from moodgen.compose.counter import sketch_counter
 from moodgen.compose.form import Phrase
-from moodgen.compose.harmony import Span
+from moodgen.compose.harmony import Span, phrase_chords
 from moodgen.compose.line import Slot, Taste
 from moodgen.compose.melody import Sung, sing, sketch_melody
 from moodgen.compose.theme import Theme
@@ -18,6 +18,8 @@ from moodgen.styles.schema import Style
 
 # A theme keeps its octave until the register has moved this far, so that it does not flap.
 _OCTAVE_AFTER = 8.0
+_LOYALTY = 1.6
+"""As firm as a quotation of the theme's idea."""
 
 
 class Wishes(Struct, frozen=True):
@@ -57,6 +59,8 @@ def set_phrase(
     sketch = sketch_melody(
         style, brief, phrase, theme, onsets_per_beat=wishes.onsets_per_beat, leads_to=leads_to
     )
+    if brief.born:
+        sketch = _as_born(style, brief, phrase, theme, sketch)
     taste = Taste(wishes.intervals, style.melody.pentatonic)
 
     def line(
@@ -96,6 +100,24 @@ def set_phrase(
         last_onset=last_bar + brief.landing_step if phrase.final else spans[-1].end,
     )
     return Setting(wishes, melody, line(slots, so_far.counter if so_far else (), centre, melody))
+
+
+def _as_born(
+    style: Style, brief: Brief, phrase: Phrase, theme: Theme, sketch: Sequence[Slot]
+) -> list[Slot]:
+    """The sketch, drawn to the line that it has in the mood of the theme's birth.
+
+    It then leaves that line only where another mood's chords would clash with it.
+    """
+    spans = phrase_chords(style, brief, phrase, theme, mode=theme.born.mode, owed=0)
+    taste = Taste(theme.born.intervals, style.melody.pentatonic)
+    model = sing(sketch, spans, brief, centre=theme.centre, taste=taste, after=None)
+    return [
+        slot._replace(
+            want=note.degree, pull=_LOYALTY, move=note.degree - last.degree, grip=_LOYALTY
+        )
+        for slot, note, last in zip(sketch, model, model[:1] + model, strict=False)
+    ]
 
 
 def melody_pitch(theme: Theme, tonic: int, register: float) -> float:

@@ -22,8 +22,9 @@ _MEASURED_UNDER_S = 20.0
 """A phrase or two and a last chord can be far from a style's average level, and are soon played."""
 
 
-def compose_score(timeline: Timeline, *, title: str, progress: Progress | None = None) -> Score:
-    request, style = timeline.request, timeline.request.style
+def composer_for(timeline: Timeline) -> Composer:
+    """A composer that is about to begin."""
+    request = timeline.request
     brief = Brief(
         seed=request.seed,
         tonic=request.tonic,
@@ -34,8 +35,14 @@ def compose_score(timeline: Timeline, *, title: str, progress: Progress | None =
         instruments=dict(request.instruments),
         without=request.without,
         draft=request.draft,
+        born=timeline.born,
+        portion=timeline.portion,
     )
-    composer = Composer(style, State(brief=brief))
+    return Composer(request.style, State(brief=brief))
+
+
+def compose_score(timeline: Timeline, *, title: str, progress: Progress | None = None) -> Score:
+    request, style, composer = timeline.request, timeline.request.style, composer_for(timeline)
     # A flat array of doubles: a day of music is two million notes.
     rows = array("d")
     times_s, gain_db, lufs, brightness = [0.0], [], [], []
@@ -72,7 +79,8 @@ def compose_score(timeline: Timeline, *, title: str, progress: Progress | None =
             sections = [each._replace(start_s=each.start_s * scale) for each in sections]
         release_s, ending = seconds, None
     else:
-        landing = (timeline.n_bars - 1) * brief.metre.beats + timeline.landing_step / STEPS_PER_BEAT
+        last_downbeat = (timeline.n_bars - 1) * request.metre.beats
+        landing = last_downbeat + timeline.landing_step / STEPS_PER_BEAT
         landing_s = float(np.interp(landing, range(len(times_s)), times_s))
         ring = ring_s(timeline, landing_s)
         seconds = request.seconds or landing_s + ring
@@ -87,7 +95,7 @@ def compose_score(timeline: Timeline, *, title: str, progress: Progress | None =
     return Score(
         title=title,
         notes=notes,
-        metre=brief.metre,
+        metre=request.metre,
         beat_times_s=np.array(times_s),
         gain_db=np.array([*gain_db, gain_db[-1]]),
         # Each beat moves to its own brightness, so that none gives away the next.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import count
 
+from moodgen.compose.brief import Portion
 from moodgen.core.cues import Cues
 from moodgen.core.errors import MoodgenError
 from moodgen.core.metre import STEPS_PER_BEAT, Metre
@@ -31,6 +32,9 @@ class Timeline:
     landing_step: int = 0
     nudge: float = 1.0
     """The factor on a loop's tempo that makes its bars fill its length."""
+    born: Cues | None = None
+    """With `portion`, as in the composer's `Brief`."""
+    portion: Portion = "whole"
 
     def at(self, time_s: float) -> tuple[Cues, float | None]:
         """The cues for the composer, and the strict tempo to play them at, if there is one."""
@@ -131,17 +135,22 @@ def _closed(path: MoodPath, seconds: float) -> MoodPath:
     return MoodPath.from_points([*kept, (turn_s, path.at(turn_s)), (seconds, home)])
 
 
+def loop_bars(bars: float, *, pinned: bool) -> int:
+    """The whole bars for a loop with room for so many. Unless `pinned`, its tempo can give."""
+    nearest = max(round(bars), 1)
+    options = (max(round(bars / group), 1) * group for group in (8, 4, 2) if not pinned)
+    return next((n for n in options if 1 / _FAIR_NUDGE <= n / bars <= _FAIR_NUDGE), nearest)
+
+
 def _loop(timeline: Timeline, seconds: float) -> Timeline:
     request = timeline.request
     if request.n_bars is not None:
         return replace(timeline, n_bars=request.n_bars)
     beats_per_bar = request.metre.beats
     bars = timeline.beats_in(seconds) / beats_per_bar
-    nearest = max(round(bars), 1)
+    n_bars = loop_bars(bars, pinned="tempo_bpm" in request.pins)
     if "tempo_bpm" in request.pins:
-        return replace(timeline, n_bars=nearest)
-    options = (max(round(bars / group), 1) * group for group in (8, 4, 2))
-    n_bars = next((n for n in options if 1 / _FAIR_NUDGE <= n / bars <= _FAIR_NUDGE), nearest)
+        return replace(timeline, n_bars=n_bars)
     fitted = replace(timeline, n_bars=n_bars, nudge=n_bars / bars)
     # Along a path, the nudge changes which moods the beats meet, so it is found by steps.
     for _ in range(12):
