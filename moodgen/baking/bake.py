@@ -1,0 +1,141 @@
+"""`moodgen.bake`: a game's music as files."""
+
+import warnings
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+
+import msgspec
+
+from moodgen.baking.folder import digest, replacing_set
+from moodgen.baking.godot import CLIPS_PER_MOOD, IMPORTERS, MOST_CLIPS, godot_files
+from moodgen.baking.manifest import MANIFEST_NAME, Baked, Entry, describe
+from moodgen.baking.order import (
+    DEFAULT_MOODS,
+    checked_length,
+    checked_moods,
+    checked_order,
+    plan_levels,
+)
+from moodgen.baking.recording import record_mood, shared_gain_db
+from moodgen.baking.scores import compose_level
+from moodgen.batch.runner import check_workers, run_all
+from moodgen.core.errors import MoodgenError, checked_flag
+from moodgen.core.filenames import PathLike, user_path
+from moodgen.core.mood import MoodLike
+from moodgen.core.progress import Progress
+from moodgen.engine.request import checked_path, checked_request
+from moodgen.render.bank import checked_bank
+
+
+def bake(
+    folder: PathLike,
+    moods: Iterable[MoodLike | tuple[str, MoodLike]] | Mapping[str, MoodLike] | None = None,
+    *,
+    style: PathLike = "piano",
+    seed: int | None = None,
+    theme: MoodLike = "neutral",
+    seconds: float | None = None,
+    bars: int | None = None,
+    sync: bool = False,
+    key: str | None = None,
+    metre: str | None = None,
+    cues: Mapping[str, float | str] | None = None,
+    instruments: Mapping[str, str] | None = None,
+    without: Iterable[str] = (),
+    format: str = "ogg",
+    sample_rate: int | None = None,
+    lufs: float | None = None,
+    soundfont: PathLike | None = None,
+    stems: bool = True,
+    godot: bool = True,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Baked:
+    """Write a loop, its stems, an intro, an ending and stingers for each mood, all on one theme.
+
+    The arguments that are not listed are those of `generate`.
+
+    Args:
+        folder: Is made if need be. A set that was baked there is replaced; other files stay.
+        moods: Words, (valence, arousal) pairs, or either by a name of your own. The default is
+            calm, tense, battle and triumphant.
+        theme: The mood in which the shared theme is invented.
+        seconds: The length of each loop, from 4 to 600. The default is whole sections near 48.
+        bars: The length in bars, up to 256, in place of `seconds`.
+        sync: Give every loop one tempo, length and form, so that a game can crossfade anywhere.
+        format: One of ogg, wav, flac and opus.
+        lufs: The loudness of the loudest loop. Every file takes the same gain.
+        stems: Also write each loop by role.
+        godot: Also write Godot 4 resources, if the format is ogg or wav.
+        jobs: The most processes to use; one per core by default.
+        progress: Is called with the share of the moods that is done.
+
+    Returns:
+        The description that is saved as `bake.json`.
+
+    Raises:
+        MoodgenError: For any bad argument, before the work starts. After any failure the folder
+            is as it was.
+    """
+    path = user_path(folder)
+    points = checked_moods(DEFAULT_MOODS if moods is None else moods)
+    length_s, n_bars = checked_length(seconds, bars)
+    sync, godot = checked_flag("sync", sync), checked_flag("godot", godot)
+    order = checked_order(format, sample_rate, stems=stems, soundfont=soundfont)
+    check_workers(jobs, None)
+    if progress is not None and not callable(progress):
+        raise MoodgenError(f"progress is {progress!r}; it must be a function of the share done")
+    request = checked_request(
+        checked_path(None, None, theme, None),
+        style=style,
+        seed=seed,
+        cues=cues,
+        key=key,
+        metre=metre,
+        instruments=instruments,
+        without=without,
+        lufs=lufs,
+        soundfont=soundfont,
+    )
+    rate = order.sample_rate
+    levels = plan_levels(
+        request, points, seconds=length_s, n_bars=n_bars, sync=sync, sample_rate=rate
+    )
+    scores = [compose_level(level) for level in levels]
+    checked_bank(soundfont, set().union(*(each.programs for each in scores)))
+    described = [describe(*each, order) for each in zip(levels, scores, strict=True)]
+    texts = {}
+    if godot and order.suffix in IMPORTERS:
+        texts = godot_files(described, sync=sync, sample_rate=rate, folder=path)
+        if CLIPS_PER_MOOD * len(described) > MOST_CLIPS:
+            warnings.warn(
+                f"Godot's interactive stream holds {MOST_CLIPS} clips, so with over"
+                f" {MOST_CLIPS // CLIPS_PER_MOOD} moods it has the loops but no intros or endings",
+                stacklevel=2,
+            )
+
+    names = [*(file for mood in described for file in mood.audio_files), *texts]
+    with replacing_set(path, names) as stage:
+        if request.lufs is not None:
+            loops = [each.loop for each in scores]
+            order = replace(order, gain_db=shared_gain_db(order, loops, request.lufs, jobs))
+        work = list(zip(described, scores, strict=True))
+        levels_lufs = list(
+            run_all(partial(record_mood, order, stage), work, jobs=jobs, progress=progress)
+        )
+        for mood, level_lufs in zip(described, levels_lufs, strict=True):
+            mood.loop.lufs = level_lufs
+        for name, text in texts.items():
+            (stage / name).write_bytes(text.encode())
+        baked = Baked(
+            style=request.style.name,
+            seed=request.seed,
+            metre=str(request.metre),
+            sync=sync,
+            sample_rate=rate,
+            moods=described,
+            files=[Entry(name, digest(stage / name)) for name in names],
+        )
+        (stage / MANIFEST_NAME).write_bytes(msgspec.json.format(msgspec.json.encode(baked)) + b"\n")
+    return baked
