@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import logging
 import threading
 import warnings
 from collections import deque
@@ -64,18 +65,25 @@ def _connected(scheduler: str) -> Iterator[Any]:
             f"cannot reach a Dask scheduler at {scheduler}: {_first_line(error)};"
             " give an address such as tcp://127.0.0.1:8786"
         ) from error
+    # A client that loses its scheduler logs tracebacks of its own closing.
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
     try:
         with client:
             yield client
     except distributed.KilledWorker as error:
         raise MoodgenError("one job killed several Dask workers; give them more memory") from error
     except (OSError, CancelledError) as error:
-        raise MoodgenError(f"lost the Dask scheduler {scheduler}: {_first_line(error)}") from error
+        raise MoodgenError(
+            f"lost the Dask scheduler at {scheduler}; start it, and run again"
+        ) from error
     except (ImportError, RuntimeError) as error:
         raise MoodgenError(
             f"the cluster at {scheduler} cannot run the work: {_first_line(error)};"
             " its scheduler and workers need this release of moodgen"
         ) from error
+    finally:
+        log.disabled = was_disabled
 
 
 def _first_line(error: BaseException) -> str:

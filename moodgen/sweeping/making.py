@@ -5,7 +5,7 @@ import tempfile
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from moodgen.engine.levelling import loudness, true_peak_db
 from moodgen.engine.request import Request
 from moodgen.engine.sound import Sound
 from moodgen.features.symbolic.catalogue import CUE_FEATURES
-from moodgen.formats.audio_write import DEFAULT_RATE, audio_file
+from moodgen.formats.audio_write import audio_file
 from moodgen.formats.midi_read import notes_from_midi
 from moodgen.formats.midi_write import midi_bytes
 from moodgen.formats.saving import reported
@@ -60,7 +60,7 @@ class Recipe:
         if not isinstance(contents := self.bank, bytes):
             return contents
 
-        def write(file: Any) -> None:
+        def write(file: BinaryIO) -> None:
             file.write(contents)
 
         name = f"moodgen-{self.settings.sound_bank.rpartition(':')[2]}.bank"
@@ -130,19 +130,17 @@ def _made(recipe: Recipe, job: Job, folder: Path) -> Clip | TooLoud:
     music = SymbolicMusic(notes_from_midi(midi), name="the clip")
     samples, levels, engine = None, _Levels(), release()
     if settings.sample_rate:
-        samples, levels = _sound(score, settings, recipe.bank_path)
+        samples, levels = _sound(score, settings, settings.sample_rate, recipe.bank_path)
         if settings.lufs is not None and levels.true_peak_db > CEILING_DB:
             return TooLoud(settings.lufs + CEILING_DB - levels.true_peak_db)
         engine += f", FluidSynth {fluidsynth().fluid_version_str().decode()}"
+    paths = [folder / f"{job.name}.{suffix}" for suffix in settings.formats]
+    first, *others = _saved(paths, score, midi, samples, settings.sample_rate)
     if (model := recipe.model).kind == music.kind:
         heard = Analysis(music, model, name="the clip")
     else:
-        assert samples is not None
         tune = score.notes[score.notes.part == ROLES.index("melody")]
-        melody = tune if model.kind == "paired" else None
-        heard = analyse(samples, sample_rate=settings.sample_rate, model=model, melody=melody)
-    paths = [folder / f"{job.name}.{suffix}" for suffix in settings.formats]
-    first, *others = _saved(paths, score, midi, samples, settings)
+        heard = analyse(paths[0], model=model, melody=tune if model.kind == "paired" else None)
     predicted = {
         f"predicted_{name}": getattr(heard, name)
         for name in ("valence", "arousal", "valence_sd", "arousal_sd")
@@ -170,8 +168,9 @@ def _made(recipe: Recipe, job: Job, folder: Path) -> Clip | TooLoud:
     )
 
 
-def _sound(score: Score, settings: Settings, bank: Path | None) -> tuple[Samples, _Levels]:
-    rate = settings.sample_rate or DEFAULT_RATE
+def _sound(
+    score: Score, settings: Settings, rate: int, bank: Path | None
+) -> tuple[Samples, _Levels]:
     sound = Sound(
         score,
         sample_rate=rate,
@@ -194,17 +193,16 @@ def _sound(score: Score, settings: Settings, bank: Path | None) -> tuple[Samples
 
 
 def _saved(
-    paths: list[Path], score: Score, midi: bytes, samples: Samples | None, settings: Settings
+    paths: list[Path], score: Score, midi: bytes, samples: Samples | None, rate: int | None
 ) -> list[str]:
     """Write each file, and list their hashes."""
     hashes = []
     for path in paths:
         with reported(path):
-            if samples is None or path.suffix == f".{MIDI}":
+            if samples is None or rate is None or path.suffix == f".{MIDI}":
                 path.write_bytes(midi)
                 hashes.append(hash_of_file(path))
                 continue
-            rate = settings.sample_rate or DEFAULT_RATE
             with audio_file(
                 path, sample_rate=rate, n_frames=len(samples), title=score.title
             ) as put:

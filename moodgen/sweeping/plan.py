@@ -64,6 +64,8 @@ class Plan:
             instruments=settings.instruments,
             without=settings.without,
         )
+        if request.style.fingerprint != self.styles[condition.style].fingerprint:
+            raise MoodgenError(f"the style {condition.style} was edited in mid-sweep; put it back")
         own = {k: v for k, v in vars(request).items() if k not in ("style", "soundfont")}
         return Job(name, condition.style, condition.labels, own)
 

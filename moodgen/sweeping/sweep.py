@@ -16,7 +16,7 @@ from moodgen.core.progress import Progress
 from moodgen.render.bank import checked_bank
 from moodgen.sweeping.ledger import Ledger, claimed
 from moodgen.sweeping.lists import save_tables
-from moodgen.sweeping.making import CEILING_DB, Job, Recipe, TooLoud, make_clip
+from moodgen.sweeping.making import CEILING_DB, Job, Made, Recipe, TooLoud, make_clip
 from moodgen.sweeping.manifest import MANIFEST, Clip, read_manifest
 from moodgen.sweeping.plan import Plan, checked_plan
 
@@ -169,7 +169,7 @@ def _recipe(plan: Plan, ledger: Ledger, *, travels: bool) -> Recipe:
     return Recipe(plan.settings, plan.styles, plan.model, bank, staging)
 
 
-def _collect(results: Iterable[Any], ledger: Ledger) -> None:
+def _collect(results: Iterable[Made | TooLoud], ledger: Ledger) -> None:
     """Clips that are too loud are counted to the end, to find a loudness that suits them all."""
     n_too_loud, most_lufs = 0, math.inf
     for result in results:

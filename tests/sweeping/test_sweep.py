@@ -160,7 +160,7 @@ def test_a_model_for_audio_hears_the_samples(sweep):
     (clip,) = made.clips()
     assert clip.model.startswith("own audio")
     heard = moodgen.analyse(made.folder / clip.file)
-    assert clip.predicted_arousal == pytest.approx(heard.arousal, abs=0.02)
+    assert clip.predicted_arousal == pytest.approx(heard.arousal, abs=1e-4)
 
 
 @pytest.mark.parametrize(
