@@ -2,7 +2,7 @@
 
 python benchmarks/papers.py DATA_FOLDER [xia-xu] [den-brinker] [beveridge-knox] [bollywood]
 
-It takes about eight minutes of CPU in all. docs/papers.md says what the folder holds.
+All four take several minutes of CPU. docs/papers.md says what the folder holds.
 Every score is against people's ratings, on clips that were held out. Where folds are used, it is
 the mean over `SEEDS`, with the range in brackets.
 """

@@ -40,7 +40,7 @@ class FeatureTable:
         return [Path(str(cells["file"])) for cells in self.cells]
 
     def laid_out(self, folder: Path) -> tuple[list[str], list[list[Cell]]]:
-        """The headings and rows, with any class last for Weka. A relative file starts at `folder`."""
+        """Headings and rows, with any class last for Weka. Relative files start at `folder`."""
         last = [column for column in self.cells[0] if column in columns.LABELS]
         first = [column for column in self.cells[0] if column not in last]
 

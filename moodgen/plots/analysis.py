@@ -36,7 +36,7 @@ def analysis_figure(entry: Entry) -> Figure:
     curve = {name: np.array(column, dtype=float) for name, column in entry["curve"].items()}
     plane, centre = panels["plane"], (entry["valence"], entry["arousal"])
     _draw_plane(plane)
-    theme.set_title(plane, f"{_short(entry['file'], 28)}: {entry['mood']}")
+    theme.set_title(plane, f"{_short(entry['file'], 28)}: {entry.get('label', entry['mood'])}")
     size = 2 * entry["valence_sd"], 2 * entry["arousal_sd"]
     plane.add_patch(Ellipse(centre, *size, color=theme.PALETTE[4], alpha=0.15, label="±1 SD"))
     plane.plot(curve["valence"], curve["arousal"], color=theme.MUTED, lw=0.7, label="over time")

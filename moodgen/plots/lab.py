@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
@@ -19,6 +18,8 @@ Score = Mapping[str, Any]
 _ROW_IN = 0.21
 _LOWEST_R2 = -0.5
 _NEGATION = "not "
+_COLOURS = (*theme.PALETTE, "#c2338b", "#6b8e23", "#8c4a1f", "#0b6b7a", "#8f1d2c", "#22306e")
+"""Dark enough for lettering, and enough for den Brinker's twelve moods."""
 
 
 def ratings_figure(scores: Sequence[Score], rated: FloatArray, predicted: FloatArray) -> Figure:
@@ -75,7 +76,6 @@ def ellipses_figure(
     figure = theme.new_figure(11, 5.7)
     panels = figure.subplots(1, 2, sharex=True, sharey=True)
     moods = sorted({name.removeprefix(_NEGATION) for name in names})
-    colours = theme.PALETTE if len(moods) <= len(theme.PALETTE) else colormaps["tab20"](range(20))
     for axes, title in zip(panels, ("Rated high in a mood", "Rated low in it"), strict=True):
         theme.style_axes(axes)
         theme.set_title(axes, title)
@@ -89,7 +89,7 @@ def ellipses_figure(
         name, (x, y) = names[place], means[place]
         is_negation = name.startswith(_NEGATION)
         axes = panels[int(is_negation)]
-        colour = colours[moods.index(name.removeprefix(_NEGATION)) % len(colours)]
+        colour = _COLOURS[moods.index(name.removeprefix(_NEGATION)) % len(_COLOURS)]
         variances, directions = np.linalg.eigh(covariances[place])
         angle = np.degrees(np.arctan2(directions[1, 0], directions[0, 0]))
         width, height = 2 * np.sqrt(variances)
