@@ -78,6 +78,8 @@ def bake(
         MoodgenError: For any bad argument, before the work starts. After any failure the folder
             is as it was.
     """
+    if folder == "":
+        raise MoodgenError("the folder's name is empty; give '.' for the present one")
     path = user_path(folder)
     points = checked_moods(DEFAULT_MOODS if moods is None else moods)
     length_s, n_bars = checked_length(seconds, bars)

@@ -41,10 +41,7 @@ def godot_files(
     texts = {_MUSIC_NAME: _interactive(moods, sync=sync)}
     for mood in moods:
         if stems := [stem.file for stem in mood.loop.stems]:
-            layers = {f"stream_{n}/stream": _reference(n) for n in range(len(stems))}
-            texts[f"{mood.name}.stems.tres"] = _resource(
-                "AudioStreamSynchronized", stems, {"stream_count": len(stems), **layers}
-            )
+            texts[f"{mood.name}.stems.tres"] = _synchronized(stems)
         for file in mood.audio_files:
             name = file + IMPORT_SUFFIX
             texts[name] = _import_settings(mood, file, sample_rate, _uid(folder / name))
@@ -85,6 +82,15 @@ def _import_settings(mood: BakedMood, file: str, sample_rate: int, uid: str | No
         f"[{section}]\n\n" + "".join(f"{key}={json.dumps(value)}\n" for key, value in table.items())
         for section, table in (("remap", remap), ("params", params))
     )
+
+
+def _synchronized(stems: Sequence[str]) -> str:
+    """It is no clip of the interactive stream, where Godot 4.3 would fail to find its bars."""
+    properties: dict[str, object] = {"stream_count": len(stems)}
+    for number in range(len(stems)):
+        properties[f"stream_{number}/stream"] = _reference(number)
+        properties[f"stream_{number}/volume"] = 0.0
+    return _resource("AudioStreamSynchronized", stems, properties)
 
 
 def _interactive(moods: Sequence[BakedMood], *, sync: bool) -> str:

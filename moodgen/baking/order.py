@@ -20,10 +20,10 @@ from moodgen.formats.audio_write import check_audio_format, default_rate
 from moodgen.styles.mapping import cues_for
 
 DEFAULT_MOODS = ("calm", "tense", ("battle", (-0.3, 0.95)), "triumphant")
-MOST_MOODS = 63
-"""As many clips as one of Godot's interactive streams holds."""
-SHORTEST_S, LONGEST_S, MOST_BARS = 4, 600, 256
 
+_MOST_MOODS = 63
+"""As many clips as one of Godot's interactive streams holds."""
+_SHORTEST_S, _LONGEST_S, _MOST_BARS = 4, 600, 256
 _USUAL_S, _SECTION_BARS = 48, 8
 _FORMATS = ("ogg", "wav", "flac", "opus")
 _NAME = re.compile(r"(?!(con|prn|aux|nul|com\d|lpt\d)$)\w[\w-]{0,39}", re.IGNORECASE)
@@ -109,10 +109,10 @@ def checked_moods(moods: object) -> dict[str, Mood]:
         (checked_name("mood", each), checked_mood(moods[each]))
         if isinstance(moods, Mapping)
         else _named(each)
-        for each in itertools.islice(moods, MOST_MOODS + 1)
+        for each in itertools.islice(moods, _MOST_MOODS + 1)
     ]
-    if not 0 < len(given) <= MOST_MOODS:
-        raise MoodgenError(f"{'too many' if given else 'no'} moods; give 1 to {MOST_MOODS}")
+    if not 0 < len(given) <= _MOST_MOODS:
+        raise MoodgenError(f"{'too many' if given else 'no'} moods; give 1 to {_MOST_MOODS}")
     # Some file systems do not tell letter cases apart.
     taken = [name.casefold() for name, _ in given if name]
     checked = {}
@@ -141,8 +141,8 @@ def checked_length(seconds: object, bars: object) -> tuple[float | None, int | N
     if seconds is not None and bars is not None:
         raise MoodgenError("both seconds and bars are given; give one of them")
     return (
-        None if seconds is None else checked_number("seconds", seconds, SHORTEST_S, LONGEST_S),
-        None if bars is None else checked_integer("bars", bars, 1, MOST_BARS),
+        None if seconds is None else checked_number("seconds", seconds, _SHORTEST_S, _LONGEST_S),
+        None if bars is None else checked_integer("bars", bars, 1, _MOST_BARS),
     )
 
 

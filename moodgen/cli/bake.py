@@ -56,7 +56,7 @@ def bake(
     with progress_bar("Baking") as advance:
         baked = bake_set(
             output,
-            list(map(_named_mood, mood)) or None,
+            [each for text in mood for each in _moods(text)] or None,
             theme=_mood(theme),
             cues=dict(_pairs("--set", "CUE=VALUE", pins)),
             instruments=dict(_pairs("--instrument", "ROLE=NAME", instrument)),
@@ -74,9 +74,12 @@ def bake(
     print(user_path(output) / MANIFEST_NAME)
 
 
-def _named_mood(text: str) -> Any:
+def _moods(text: str) -> list[Any]:
+    """One mood, with or without a name, or several words parted by commas."""
     name, named, mood = text.rpartition("=")
-    return (name.strip(), _mood(mood)) if named else _mood(mood)
+    if named:
+        return [(name.strip(), _mood(mood))]
+    return [_mood(mood)] if any(map(str.isdigit, mood)) else list(mood.split(","))
 
 
 commands: list[click.Command] = [bake]

@@ -80,12 +80,12 @@ def test_lufs_moves_every_mood_alike(tmp_path):
 
 
 def test_the_command_prints_the_description_that_it_saves(tmp_path):
-    arguments = "--mood boss=-0.5,0.9 --mood Calm --mood 0.5,-0.6 --sync --seconds 4 --key F#"
+    arguments = "--mood boss=-0.5,0.9 --mood Calm,sad --mood 0.5,-0.6 --sync --seconds 4 --key F#"
     arguments += " --seed 1 --no-stems --format FLAC --sample-rate 16000 --jobs 1 --json"
     command = [sys.executable, "-m", "moodgen", "bake", "-o", tmp_path, *arguments.split()]
     printed = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
     assert printed == msgspec.json.decode((tmp_path / "bake.json").read_bytes())
-    assert [mood["name"] for mood in printed["moods"]] == ["boss", "calm", "calm-2"]
+    assert [mood["name"] for mood in printed["moods"]] == ["boss", "calm", "sad", "calm-2"]
     assert printed["moods"][0]["key"] == "F# minor"
     assert len({(mood["tempo_bpm"], mood["loop"]["frames"]) for mood in printed["moods"]}) == 1
     listed = {"bake.json", *(entry["name"] for entry in printed["files"])}

@@ -67,7 +67,8 @@ def test_stems_are_synchronised(baked):
     folder, description = baked
     properties, _ = read_resource((folder / "angry.stems.tres").read_text())
     stems = [stem.file for stem in description.moods[1].loop.stems]
-    assert list(properties.values()) == [str(len(stems)), *stems]
+    assert [properties[f"stream_{n}/stream"] for n in range(len(stems))] == stems
+    assert int(properties["stream_count"]) == len(stems)
 
 
 def test_a_loop_s_beats_are_never_short_of_its_file(baked):
