@@ -51,7 +51,8 @@ def play_stinger(stinger: Stinger, composer: Composer, *, step: int, tempo_bpm: 
         if role in state.brief.without or role not in stinger.parts.table:
             continue
         if role in ("melody", "counter"):
-            player = _placed(player, sounding.tonic, cues.register)
+            tonic = sounding.tonic if stinger.chords.table else None
+            player = _placed(player, tonic, cues.register)
         hits = hits_of(stinger.parts.table[role], _METRE, EVERY_NOTE)
         for written in accompany(role, player, hits, backings, Hand(), register=MIDDLE_REGISTER):
             level = velocity_for(cues.dynamics) + player.part.velocity
@@ -69,7 +70,9 @@ def play_stinger(stinger: Stinger, composer: Composer, *, step: int, tempo_bpm: 
                     slurred=instrument_for(written.program).sustains,
                 )
             )
-    return Flourish(sorted(notes, key=lambda note: note.onset_s), cues)
+    # Where two parts would strike one key together, the lower keeps it.
+    by_key = {(note.onset_s, note.program, note.pitch): note for note in notes}
+    return Flourish([by_key[key] for key in sorted(by_key)], cues)
 
 
 def _spans(stinger: Stinger, sounding: Chord, *, minor: bool) -> list[Span]:
@@ -86,9 +89,9 @@ def _spans(stinger: Stinger, sounding: Chord, *, minor: bool) -> list[Span]:
     return [Span(start, end, chord) for (start, chord), end in zip(changes, ends, strict=True)]
 
 
-def _placed(player: Player, tonic: int, register: float) -> Player:
-    """The player, centred on a tonic from which the whole tune lies within its range."""
+def _placed(player: Player, tonic: int | None, register: float) -> Player:
+    """The player, centred where the whole tune lies within its range, on any tonic given."""
     instrument = player.instrument
     wanted = min(max(register - 4, instrument.low + 6), instrument.high - _TUNE_SPAN - 6)
-    root = nearest_pitch(tonic % 12, wanted) + _ABOVE_TONIC
+    root = round(wanted) if tonic is None else nearest_pitch(tonic % 12, wanted) + _ABOVE_TONIC
     return player._replace(part=replace(player.part, root=root, centre=root))
