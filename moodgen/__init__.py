@@ -13,35 +13,66 @@ if TYPE_CHECKING:
     from moodgen.analysis.analyse import analyse
     from moodgen.analysis.result import Analysis
     from moodgen.api import generate
+    from moodgen.baking.bake import bake
     from moodgen.calibration.calibrate import calibrate
     from moodgen.core.cues import Cues
     from moodgen.core.errors import MoodgenError
     from moodgen.core.mood import Mood
     from moodgen.engine.piece import Piece
+    from moodgen.engine.stream.engine import Engine
+    from moodgen.engine.stream.take import Take
+    from moodgen.lab.evaluate import evaluate
+    from moodgen.lab.feature_table import feature_table
+    from moodgen.lab.train import train
+    from moodgen.library.library import Library
+    from moodgen.reporting.report import report
+    from moodgen.study.study import Study
+    from moodgen.sweeping.sweep import sweep
+    from moodgen.sweeping.verify import verify
 
-__all__ = ["Analysis", "Cues", "Mood", "MoodgenError", "Piece", "analyse", "calibrate", "generate"]
+__all__ = [
+    "Analysis",
+    "Cues",
+    "Engine",
+    "Library",
+    "Mood",
+    "MoodgenError",
+    "Piece",
+    "Study",
+    "Take",
+    "analyse",
+    "bake",
+    "calibrate",
+    "evaluate",
+    "feature_table",
+    "generate",
+    "report",
+    "sweep",
+    "train",
+    "verify",
+]
 
-# Imported on first use, so that `moodgen --help` and the analyser do not pay for the generator.
+# Imported on first use, so that no command pays for what it does not need.
 _HOMES = {
     "Analysis": "analysis.result",
     "Cues": "core.cues",
+    "Engine": "engine.stream.engine",
+    "Library": "library.library",
     "Mood": "core.mood",
     "MoodgenError": "core.errors",
     "Piece": "engine.piece",
-    "analyse": "analysis.analyse",
-    "calibrate": "calibration.calibrate",
-    "generate": "api",
-    "Engine": "engine.stream.engine",
-    "Take": "engine.stream.take",
-    "bake": "baking.bake",
-    "sweep": "sweeping.sweep",
-    "verify": "sweeping.verify",
-    "report": "reporting.report",
     "Study": "study.study",
-    "feature_table": "lab.feature_table",
-    "train": "lab.train",
+    "Take": "engine.stream.take",
+    "analyse": "analysis.analyse",
+    "bake": "baking.bake",
+    "calibrate": "calibration.calibrate",
     "evaluate": "lab.evaluate",
-    "Library": "library.library",
+    "feature_table": "lab.feature_table",
+    "generate": "api",
+    "report": "reporting.report",
+    "sweep": "sweeping.sweep",
+    "train": "lab.train",
+    "verify": "sweeping.verify",
 }
 
 if not TYPE_CHECKING:

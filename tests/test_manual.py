@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["README.md", "docs/generating.md", "docs/closed-loop.md"]
+PAGES = ["README.md", "docs/generating.md", "docs/closed-loop.md", "docs/engine.md"]
 
 
 def run(command, folder):
@@ -27,7 +27,7 @@ def blocks(page, language):
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
 def test_an_example_runs(script, tmp_path):
-    brief = ["--seconds", "1"] if script.stem == "gallery" else []
+    brief = ["--seconds", "1"] if script.stem in ("gallery", "stimuli") else []
     run([sys.executable, script, *brief], tmp_path)
     assert any(tmp_path.iterdir())
 
@@ -35,7 +35,7 @@ def test_an_example_runs(script, tmp_path):
 @pytest.mark.parametrize("page", PAGES)
 def test_a_pages_code_runs(page, tmp_path):
     lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    commands = [line for line in lines if line.startswith(("moodgen generate", "moodgen analyse"))]
+    commands = [line for line in lines if re.match("moodgen (generate|analyse|sweep|report)", line)]
     run([sys.executable, "-c", "".join(blocks(page, "python"))], tmp_path)
     run(["sh", "-ec", "\n".join(commands)], tmp_path)
     assert any(tmp_path.iterdir())
@@ -48,7 +48,9 @@ def test_the_styles_pages_example_is_a_style(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+    "page",
+    [ROOT / "README.md", *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("clients/**/*.md")])],
+    ids=lambda p: str(p.relative_to(ROOT)),
 )
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):

@@ -14,8 +14,3 @@ def model_path(kind: str) -> Path:
 def built_in_model(kind: str) -> Model:
     """The model for "symbolic" or "audio" music."""
     return Model.load(model_path(kind))
-
-
-def symbolic_fingerprint() -> str:
-    """A short text that changes whenever the built-in symbolic model does."""
-    return built_in_model("symbolic").fingerprint

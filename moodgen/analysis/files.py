@@ -54,11 +54,11 @@ def _walk(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=unreadable.append):
         folders[:] = [name for name in folders if not name.startswith(".")]
         paths = (Path(parent, name) for name in names if not name.startswith("."))
-        yield from filter(_is_music, paths)
+        yield from filter(is_music, paths)
     yield from (Path(error.filename) for error in unreadable)
 
 
-def _is_music(path: Path) -> bool:
+def is_music(path: Path) -> bool:
     if path.suffix.lower() in _SUFFIXES:
         return True
     if not path.is_file() or not os.access(path, os.R_OK):

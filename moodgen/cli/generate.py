@@ -2,51 +2,42 @@
 
 import itertools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from moodgen.cli import options
+from moodgen.cli.options import many, one, pairs, typed_mood, typed_number
 from moodgen.cli.output import print_json, progress_bar
 from moodgen.core.errors import MoodgenError
 
 if TYPE_CHECKING:
     from moodgen.engine.piece import Piece
 
-_one = click.option
-
-
-def _many(*names: str, metavar: str, help: str) -> Callable[[Any], Any]:
-    return click.option(*names, multiple=True, metavar=metavar, help=help)
-
 
 @click.command(options_metavar="[OPTIONS] [-o FILE...]")
-@_one("--valence", type=float, metavar="V", help="From -1 (dark) to 1 (bright).")
-@_one("--arousal", type=float, metavar="A", help="From -1 (still) to 1 (lively).")
-@_one("--mood", metavar="WORD", help="A word that `moodgen moods` lists, or V,A.")
-@_many("--at", metavar="SECONDS=MOOD", help="A point of a mood path; give several.")
-@_one("--path", metavar="CSV", help="A table of seconds and moods.")
-@_one("--words", metavar="CSV", help="Your own mood words, such as a study's words.csv.")
-@_one("--like", metavar="FILE", help="Take the mood from this music.")
-@_one("--follow", is_flag=True, help="Follow that music's mood over time.")
-@_one("--seconds", type=float, metavar="S", help="The exact length; 60 if not given.")
-@_one("--bars", type=int, metavar="N", help="The length in bars.")
-@_one("--style", default="piano", metavar="NAME", help="A style or TOML file; piano if not given.")
-@_one("--seed", type=int, metavar="N", help="Drawn and shown if not given.")
-@_many("--set", "pins", metavar="CUE=VALUE", help="Pin a cue, as in tempo_bpm=90 or mode=minor.")
-@_one("--key", metavar="NOTE", help="Such as F#, or 'D minor'.")
-@_one("--metre", metavar="N/D", help="2/4, 3/4, 4/4, 5/4, 6/8 or 12/8.")
-@_many("--instrument", metavar="ROLE=NAME", help="As in melody=flute.")
-@_many("--without", metavar="ROLE", help="Omit melody, counter, harmony, figure, bass or drums.")
-@_one("--loop", is_flag=True, help="Make a seamless loop.")
-@_one("--stems", is_flag=True, help="Also write a file for each role.")
-@_one("--refine", is_flag=True, help="Correct the piece until the analyser hears the mood.")
-@_one("--lufs", type=float, metavar="LEVEL", help="The loudness; follows the mood if not given.")
-@_one("--sample-rate", type=int, metavar="HZ", help="44100 if not given, and 48000 for Opus.")
-@_one("--soundfont", metavar="FILE", help="A General MIDI bank, .sf2 or .sf3.")
-@_many("-o", "--output", metavar="FILE", help="wav, flac, ogg, opus, mp3, mid, musicxml or png.")
+@one("--valence", type=float, metavar="V", help="From -1 (dark) to 1 (bright).")
+@one("--arousal", type=float, metavar="A", help="From -1 (still) to 1 (lively).")
+@one("--mood", metavar="WORD", help="A word that `moodgen moods` lists, or V,A.")
+@many("--at", metavar="SECONDS=MOOD", help="A point of a mood path; give several.")
+@one("--path", metavar="CSV", help="A table of seconds and moods.")
+@one("--words", metavar="CSV", help="Your own mood words, such as a study's words.csv.")
+@one("--like", metavar="FILE", help="Take the mood from this music.")
+@one("--follow", is_flag=True, help="Follow that music's mood over time.")
+@one("--seconds", type=float, metavar="S", help="The exact length; 60 if not given.")
+@one("--bars", type=int, metavar="N", help="The length in bars.")
+@options.style
+@options.seed
+@options.scoring
+@one("--loop", is_flag=True, help="Make a seamless loop.")
+@one("--stems", is_flag=True, help="Also write a file for each role.")
+@one("--refine", is_flag=True, help="Correct the piece until the analyser hears the mood.")
+@one("--lufs", type=float, metavar="LEVEL", help="The loudness; follows the mood if not given.")
+@options.sample_rate
+@options.soundfont
+@many("-o", "--output", metavar="FILE", help="wav, flac, ogg, opus, mp3, mid, musicxml or png.")
 @options.as_json
 @click.argument("more_output", nargs=-1, metavar="")
 def generate(
@@ -110,48 +101,23 @@ def _arguments(
     mood: str | None,
     at: Sequence[str],
     path: str | None,
-    pins: Sequence[str],
-    instrument: Sequence[str],
-    without: Sequence[str],
     **same_in_python: Any,
 ) -> dict[str, Any]:
     """The arguments of `moodgen.generate`."""
     if at and path:
         raise MoodgenError("the mood is given twice; give --at or --path")
-    points = [(_time(when), _mood(what)) for when, what in _pairs("--at", "SECONDS=MOOD", at)]
+    points = [(_time(when), typed_mood(what)) for when, what in pairs("--at", "SECONDS=MOOD", at)]
     return same_in_python | {
-        "mood": None if mood is None else _mood(mood),
+        "mood": None if mood is None else typed_mood(mood),
         "path": points or path,
-        "cues": dict(_pairs("--set", "CUE=VALUE", pins)),
-        "instruments": dict(_pairs("--instrument", "ROLE=NAME", instrument)),
-        "without": [role for roles in without for role in roles.split(",")],
     }
-
-
-def _pairs(option: str, layout: str, texts: Sequence[str]) -> list[tuple[str, str]]:
-    for text in texts:
-        if "=" not in text:
-            raise MoodgenError(f"{option} is {text!r}; it must be {layout}")
-    return [(name, value) for name, _, value in (text.partition("=") for text in texts)]
-
-
-def _number(text: str) -> Any:
-    """A float, or else the text as it is, which the engine refuses by name."""
-    try:
-        return float(text)
-    except ValueError:
-        return text
 
 
 def _time(text: str) -> Any:
     from moodgen.formats.path_table import clock_to_seconds
 
     time_s = clock_to_seconds(text)
-    return _number(text) if time_s is None else time_s
-
-
-def _mood(text: str) -> Any:
-    return tuple(map(_number, text.strip("() ").split(","))) if "," in text else text
+    return typed_number(text) if time_s is None else time_s
 
 
 def _unused_name(piece: "Piece") -> str:

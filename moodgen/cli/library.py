@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from moodgen.cli import options
+from moodgen.cli.options import typed_mood
 from moodgen.cli.output import print_json, progress_bar
 from moodgen.core.errors import MoodgenError
 
@@ -104,7 +105,6 @@ def playlist(
     as_json: bool,
 ) -> None:
     """Choose tracks for a mood, a group, a song or a journey."""
-    from moodgen.cli.generate import _mood as typed_mood
     from moodgen.library.playlist import checked_playlist_path
 
     point = None if valence is None and arousal is None else (valence or 0.0, arousal or 0.0)

@@ -1,8 +1,84 @@
-"""Options that several commands take."""
+"""Options that several commands take, given to them as the Python calls want them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import click
 
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
-jobs = click.option(
-    "--jobs", type=int, metavar="N", help="The most processes; one per core if not given."
+from moodgen.core.errors import MoodgenError
+
+Decorator = Callable[[Any], Any]
+Parser = Callable[[Sequence[str]], object]
+
+one = click.option
+
+
+def many(*names: str, metavar: str, help: str, parse: Parser = list) -> Decorator:
+    """An option that may be given several times."""
+    return click.option(
+        *names, multiple=True, metavar=metavar, help=help, callback=lambda *given: parse(given[-1])
+    )
+
+
+def pairs(option: str, layout: str, texts: Sequence[str]) -> list[tuple[str, str]]:
+    for text in texts:
+        if "=" not in text:
+            raise MoodgenError(f"{option} is {text!r}; it must be {layout}")
+    return [(name, value) for name, _, value in (text.partition("=") for text in texts)]
+
+
+def listed(texts: Sequence[str]) -> list[str]:
+    """Values given one at a time, or parted by commas."""
+    return [each for text in texts for each in text.split(",")]
+
+
+def typed_number(text: str) -> Any:
+    """A float, or else the text as it is, which the engine refuses by name."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def typed_mood(text: str) -> Any:
+    """A word, or a pair from V,A."""
+    return tuple(map(typed_number, text.strip("() ").split(","))) if "," in text else text
+
+
+def _mapping(option: str, name: str, *, metavar: str, help: str) -> Decorator:
+    return many(
+        option, name, metavar=metavar, help=help, parse=lambda t: dict(pairs(option, metavar, t))
+    )
+
+
+as_json = one("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
+jobs = one("--jobs", type=int, metavar="N", help="The most processes; one per core if not given.")
+style = one(
+    "--style", default="piano", metavar="NAME", help="A style or TOML file; piano if not given."
 )
+seed = one("--seed", type=int, metavar="N", help="Drawn and shown if not given.")
+sample_rate = one(
+    "--sample-rate", type=int, metavar="HZ", help="44100 if not given, and 48000 for Opus."
+)
+soundfont = one("--soundfont", metavar="FILE", help="A General MIDI bank, .sf2 or .sf3.")
+_SCORING = (
+    _mapping(
+        "--set", "cues", metavar="CUE=VALUE", help="Pin a cue, as in tempo_bpm=90 or mode=minor."
+    ),
+    one("--key", metavar="NOTE", help="Such as F#, or 'D minor'."),
+    one("--metre", metavar="N/D", help="2/4, 3/4, 4/4, 5/4, 6/8 or 12/8."),
+    _mapping("--instrument", "instruments", metavar="ROLE=NAME", help="As in melody=flute."),
+    many(
+        "--without",
+        metavar="ROLE",
+        help="Omit melody, counter, harmony, figure, bass or drums.",
+        parse=listed,
+    ),
+)
+
+
+def scoring(command: Any) -> Any:
+    """`cues`, `key`, `metre`, `instruments` and `without`."""
+    for option in reversed(_SCORING):
+        command = option(command)
+    return command

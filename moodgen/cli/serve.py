@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from moodgen.cli import options
 from moodgen.cli.output import print_json
 
 
@@ -21,7 +22,7 @@ from moodgen.cli.output import print_json
     metavar="FILE",
     help="Offer this style by its name. The first is the default.",
 )
-@click.option("--soundfont", metavar="FILE", help="A General MIDI bank to play.")
+@options.soundfont
 @click.option("--osc", "osc_port", type=int, metavar="PORT", help="Take OSC on this UDP port.")
 @click.option(
     "--osc-reply", "osc_reply_port", type=int, metavar="PORT", help="Send beats to this one."

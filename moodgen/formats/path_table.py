@@ -20,7 +20,7 @@ def read_mood_path(path: str | os.PathLike[str], words: MoodWords | None = None)
     """
     wanted = [("seconds", "valence", "arousal"), ("seconds", "mood")]
     table = read_table(path, wanted=wanted, most_bytes=MOST_BYTES)
-    return MoodPath.from_points((_seconds(row), _mood(row, words)) for row in table)
+    return MoodPath.from_points((_seconds(row), row_mood(row, words)) for row in table)
 
 
 def clock_to_seconds(text: str) -> float | None:
@@ -36,7 +36,7 @@ def _seconds(row: Row) -> float:
     return row.number("seconds", 0, LONGEST_S) if time_s is None or time_s > LONGEST_S else time_s
 
 
-def _mood(row: Row, words: MoodWords | None) -> Mood:
+def row_mood(row: Row, words: MoodWords | None) -> Mood:
     if row.text("valence") or row.text("arousal"):
         return Mood(row.number("valence", -1, 1), row.number("arousal", -1, 1))
     if not (word := row.text("mood")):

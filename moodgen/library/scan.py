@@ -127,10 +127,10 @@ def _note_files(
 
 def _identified(path: bytes) -> tuple[int | None, str | None]:
     """A file's digest if it is music, and the error if it cannot be opened."""
-    from moodgen.analysis.files import _is_music
+    from moodgen.analysis.files import is_music
 
     try:
-        return digest_of(path) if _is_music(Path(os.fsdecode(path))) else None, None
+        return digest_of(path) if is_music(Path(os.fsdecode(path))) else None, None
     except (OSError, MoodgenError) as error:
         return None, str(getattr(error.__cause__ or error, "strerror", error))
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import moodgen
-from moodgen.analysis.builtin import symbolic_fingerprint
+from moodgen.analysis.builtin import built_in_model
 from moodgen.calibration.probe import grid_moods, probe
 from moodgen.calibration.warp import LARGEST_MOVE, SIDE, fit_warp
 from moodgen.core.mood import Mood
@@ -24,7 +24,10 @@ def test_a_built_in_calibration_is_current_small_and_monotone(name):
     style = load_style(name)
     fitted = style.calibration
     stale = f"run `moodgen calibrate {name} -o presets/{name}.toml`"
-    assert (fitted.style, fitted.model) == (style.fingerprint, symbolic_fingerprint()), stale
+    assert (fitted.style, fitted.model) == (
+        style.fingerprint,
+        built_in_model("symbolic").fingerprint,
+    ), stale
     assert np.diff(fitted.valence, axis=1).min() > 0 > np.diff(fitted.arousal, axis=0).max()
     assert (
         np.abs(np.dstack([fitted.valence, fitted.arousal]) - nodes(SIDE)).max()

@@ -98,6 +98,6 @@ def test_play_sends_the_whole_piece_to_the_device(piece, monkeypatch):
         write = list.append
 
     device = Device()
-    monkeypatch.setattr(speakers, "_speakers", lambda rate: contextlib.nullcontext(device))
+    monkeypatch.setattr(speakers, "speakers", lambda rate: contextlib.nullcontext(device))
     piece.play(RATE)
     assert np.array_equal(np.concatenate(device), piece.audio(RATE))
