@@ -1,15 +1,19 @@
 """Turning a bar of a pattern into pitches over the bar's chords."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from moodgen.compose.cast import Player
-from moodgen.compose.tones import Backing, Hand, Tones
+from moodgen.compose.tones import Backing, Hand, Stance, Tones, take_stance
+from moodgen.compose.voicing import Voicing
 from moodgen.core.notes import ROLES
 from moodgen.styles.patterns import Hit
 
 
-class Written(NamedTuple):
+class Written(Struct, frozen=True, array_like=True):
     """A note of the score, in steps from the start of its bar."""
 
     step: int
@@ -36,46 +40,49 @@ def accompany(
     register: float,
 ) -> list[Written]:
     """The notes of one bar. A note held across a change of chord moves to the new chord."""
+    stance = take_stance(player, backings, hand, register)
+    notes, hand.voicing = _realised(role, player, tuple(hits), tuple(backings), stance)
+    return list(notes)
+
+
+@lru_cache(maxsize=512)
+def _realised(
+    role: str, player: Player, hits: tuple[Hit, ...], backings: tuple[Backing, ...], stance: Stance
+) -> tuple[list[Written], Voicing]:
+    """The notes, and the voicing that the hand is left on."""
     written: list[Written] = []
-    part = ROLES.index(role)
-    for before, backing in zip([backings[0], *backings], backings, strict=False):
-        start, end, _ = backing.span
-        place = Tones(player, backing, hand, register)
+    part, voicing, bass_before = ROLES.index(role), stance.voicing, backings[0].span.chord.bass
+    for backing, bass in zip(backings, stance.basses, strict=True):
+        start, end, chord = backing.span
+        place = Tones(player, backing, stance, bass, voicing)
         held = {note.pitch: n for n, note in enumerate(written) if note.step + note.length == start}
         # Stabs and bass lines state a new chord. Held chords are carried into it, below.
-        struck = any(hit.step < end and start + 2 < hit.step + hit.length for hit in hits)
-        moves = backing.span.chord.bass != before.span.chord.bass
-        states = moves if role == "bass" else start and role == "harmony" and not struck
-        for hit in _stating(hits, start, end, as_bass=role == "bass") if states else hits:
-            onset, stop = max(hit.step, start), min(hit.step + hit.length, end)
-            carried = hit.step < start
-            if onset >= stop or (carried and stop - onset < 3):
+        states = role == "bass" and chord.bass != bass_before
+        if role == "harmony" and start:
+            states = not any(hit.step < end and start + 2 < hit.step + hit.length for hit in hits)
+        stated = _stating(hits, start, end, as_bass=role == "bass") if states else hits
+        for step, length, tones, named, accent, roll in stated:
+            carried = step < start
+            onset = start if carried else step
+            stop = end if step + length > end else step + length
+            if onset >= stop or (carried and (stop - onset < 3 or role == "drums")):
                 continue
-            if role == "drums" and carried:
-                continue
-            instrument, pitches = place.played(hit.player, hit.tones)
-            for order, pitch in enumerate(pitches[:: hit.roll or 1]):
-                if carried and pitch in held and written[held[pitch]].step == hit.step:
-                    tied = written[held[pitch]]
-                    written[held[pitch]] = tied._replace(
-                        length=stop - hit.step, ring=end - hit.step
-                    )
+            program, pitches = place.played(named, tones)
+            # Notes outside the chord must not be caught by the pedal.
+            ring = stop - onset if tones in "ANLS" else end - onset
+            accent = 0 if carried else accent
+            for order, pitch in enumerate(pitches[:: roll or 1]):
+                if carried and pitch in held and (tied := written[held[pitch]]).step == step:
+                    written[held[pitch]] = replace(tied, length=stop - step, ring=end - step)
                     continue
+                rolled = order if roll else 0
                 written.append(
                     Written(
-                        step=onset,
-                        length=stop - onset,
-                        # Notes outside the chord must not be caught by the pedal.
-                        ring=stop - onset if hit.tones in "ANLS" else end - onset,
-                        part=part,
-                        program=instrument.program,
-                        pitch=pitch,
-                        accent=0 if carried else hit.accent,
-                        rolled=order * abs(hit.roll),
-                        joined=carried,
+                        onset, stop - onset, ring, part, program, pitch, accent, rolled, carried
                     )
                 )
-    return written
+        voicing, bass_before = place.voicing, chord.bass
+    return written, voicing
 
 
 def _stating(hits: Sequence[Hit], start: int, end: int, *, as_bass: bool) -> list[Hit]:

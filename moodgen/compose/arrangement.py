@@ -1,8 +1,11 @@
 """All the parts of one bar, as written."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache, partial
 from itertools import pairwise
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from moodgen.compose.accompaniment import Written, accompany
 from moodgen.compose.brief import Brief
@@ -30,7 +33,7 @@ _LINES = ("melody", "counter")
 _PLAIN_ENDINGS = {"harmony": "x", "figure": "x", "bass": "R"}
 
 
-class Bar(NamedTuple):
+class Bar(Struct, frozen=True):
     """A bar's place in its phrase, and the cues that it is written for."""
 
     phrase: Phrase
@@ -100,7 +103,7 @@ def write_bar(
     hands: dict[str, Hand],
 ) -> list[Written]:
     """Even a part that the user has left out is written, so that the rest do not change."""
-    first = bar.place * brief.metre.steps
+    metre = brief.metre
     by_key: dict[tuple[int, int, int], list[Written]] = {}
     for role in _PRECEDENCE:
         player = cast.players.get(role)
@@ -108,32 +111,48 @@ def write_bar(
             continue
         if role in _LINES:
             line = setting.melody if role == "melody" else setting.counter
-            notes = list(_line(role, line, player.instrument, first, brief.metre))
+            notes = list(_line(role, line, player.instrument, bar.place * metre.steps, metre))
             if role == "melody" and cast.doubling:
                 double = cast.doubling.instrument or player.instrument
                 notes += _doubled(notes, cast.doubling.semitones, double)
         else:
-            hits = _hits(role, player, brief, bar)
+            fills, over = _fills(role, player, brief, bar), backings
+            if fills and role == "figure":
+                # A fill may run up past the melody, which is holding its cadence.
+                over = [backing._replace(melody=(_FILL_CEILING,)) for backing in backings]
+            hits = _hits(role, player, player.fill if fills else player.pattern, brief, bar)
             hand = hands.setdefault(role, Hand())
-            # A fill may run up past the melody, which is holding its cadence.
-            free = [b._replace(melody=(_FILL_CEILING,)) for b in backings]
-            over = free if role == "figure" and _fills(role, player, brief, bar) else backings
             notes = accompany(role, player, hits, over, hand, register=bar.cues.register)
         for note in notes:
             # Parts share a keyboard or a guitar, but each has its own strings or synthesiser.
-            own = note.part if instrument_for(note.program).sustains else -1
-            others = by_key.setdefault((own, note.program, note.pitch), [])
-            if not others or not any(_holds_key(other, note) for other in others):
-                others.append(note)
+            key = (note.part if _sustains(note.program) else -1, note.program, note.pitch)
+            by_key.setdefault(key, []).append(note)
     written = []
     for notes in by_key.values():
-        notes.sort()
-        for note, again in pairwise(notes):
-            if again.part != note.part and (gap := again.step - note.step) < note.ring:
-                note = note._replace(length=min(note.length, gap), ring=gap)
-            written.append(note)
-        written.append(notes[-1])
-    return sorted(note for note in written if ROLES[note.part] not in brief.without)
+        written += notes if len(notes) == 1 else _on_one_key(notes)
+    if brief.without:
+        written = [note for note in written if ROLES[note.part] not in brief.without]
+    return sorted(written, key=astuple)
+
+
+@cache
+def _sustains(program: int) -> bool:
+    return instrument_for(program).sustains
+
+
+def _on_one_key(notes: list[Written]) -> list[Written]:
+    """Of notes that want one key, in order of precedence, those that get it and for how long."""
+    if notes[0].part == notes[-1].part and len({note.step for note in notes}) == len(notes):
+        return notes
+    kept: list[Written] = []
+    for note in notes:
+        if not any(_holds_key(other, note) for other in kept):
+            kept.append(note)
+    kept.sort(key=astuple)
+    for place, (note, again) in enumerate(pairwise(kept)):
+        if again.part != note.part and (gap := again.step - note.step) < note.ring:
+            kept[place] = replace(note, length=min(note.length, gap), ring=gap)
+    return kept
 
 
 def _holds_key(first: Written, second: Written) -> bool:
@@ -145,9 +164,10 @@ def _holds_key(first: Written, second: Written) -> bool:
 def _line(
     role: str, line: Sequence[Sung], instrument: Instrument, first: int, metre: Metre
 ) -> Iterator[Written]:
-    middle = sum(note.pitch for note in line) / max(len(line), 1)
+    middle = sum([note.pitch for note in line]) / max(len(line), 1)
+    end = first + metre.steps
     for place, note in enumerate(line):
-        if first <= note.step < first + metre.steps:
+        if first <= note.step < end:
             before = line[place - 1]
             yield Written(
                 step=note.step - first,
@@ -164,8 +184,8 @@ def _line(
 
 def _doubled(notes: Sequence[Written], semitones: int, instrument: Instrument) -> list[Written]:
     return [
-        note._replace(
-            program=instrument.program, pitch=note.pitch + semitones, accent=note.accent - 1.6
+        replace(
+            note, program=instrument.program, pitch=note.pitch + semitones, accent=note.accent - 1.6
         )
         for note in notes
         if max(instrument.low, 50) <= note.pitch + semitones <= instrument.high
@@ -181,28 +201,31 @@ def _fills(role: str, player: Player, brief: Brief, bar: Bar) -> bool:
     return phrase.ends_section or dice.share(phrase.theme, phrase.take) < _INNER_FILLS
 
 
-def _hits(role: str, player: Player, brief: Brief, bar: Bar) -> list[Hit]:
-    metre = brief.metre
+@lru_cache(maxsize=1024)
+def _bar_of(
+    pattern: Pattern | None, metre: Metre, onsets_per_beat: float, index: int, start: int
+) -> list[Hit]:
+    """One bar of a pattern, delayed to a step."""
+    if not pattern:
+        return []
+    first = index % pattern.n_bars * metre.steps
+    end = first + metre.steps - start
+    return [
+        Hit(hit.step - first + start, *hit[1:]) if start != first else hit
+        for hit in hits_of(pattern, metre, onsets_per_beat)
+        if first <= hit.step < end
+    ]
 
-    def played(pattern: Pattern | None, index: int = 0, start: int = 0) -> list[Hit]:
-        """One bar of a pattern, delayed to a step."""
-        if not pattern:
-            return []
-        first = index % pattern.n_bars * metre.steps
-        return [
-            Hit(hit.step - first + start, *hit[1:]) if start != first else hit
-            for hit in hits_of(pattern, metre, bar.onsets_per_beat)
-            if first <= hit.step < first + metre.steps - start
-        ]
 
-    pattern = player.fill if _fills(role, player, brief, bar) else player.pattern
-    hits = _unsettled(played(pattern, bar.place), role, brief, bar)
+def _hits(role: str, player: Player, pattern: Pattern | None, brief: Brief, bar: Bar) -> list[Hit]:
+    metre, density = brief.metre, bar.onsets_per_beat
+    hits = _unsettled(_bar_of(pattern, metre, density, bar.place, 0), role, brief, bar)
     if bar.final:
         landing = brief.landing_step
         lead_in = [
             h._replace(length=min(h.length, landing - h.step)) for h in hits if h.step < landing
         ]
-        if ending := played(player.ending, start=landing):
+        if ending := _bar_of(player.ending, metre, density, 0, landing):
             return lead_in + ending
         plain = _PLAIN_ENDINGS.get(role, "")
         return lead_in + [Hit(landing, metre.steps, plain, "", 0, 0)] * bool(plain)
@@ -215,7 +238,7 @@ def _hits(role: str, player: Player, brief: Brief, bar: Bar) -> list[Hit]:
             else hit
             for hit in hits
         ]
-        return played(player.entrance, start=now) + struck
+        return _bar_of(player.entrance, metre, density, 0, now) + struck
     return hits
 
 
@@ -224,15 +247,17 @@ def _unsettled(hits: list[Hit], role: str, brief: Brief, bar: Bar) -> list[Hit]:
     unrest = 1 - 2 * bar.cues.regularity
     if unrest <= 0 or role == "bass":
         return hits
-    dice = Dice(brief.seed, "unrest", role, bar.phrase.theme, bar.place)
+    metre, luck = brief.metre, partial(_unrest_luck, brief.seed, role, bar.phrase.theme, bar.place)
+    regroups = metre.pulse_steps == 4 and role != "drums"
     kept = []
     for hit in hits:
-        if hit.step % 6 == 0 and brief.metre.pulse_steps == 4 and role != "drums":
-            kept.append(hit._replace(accent=max(hit.accent, int(unrest > dice.share("accents")))))
-        elif (
-            hit.accent > 0
-            or brief.metre.weights[hit.step] >= 2
-            or dice.share(hit.step) > 0.16 * unrest
-        ):
+        if regroups and hit.step % 6 == 0:
+            kept.append(hit._replace(accent=max(hit.accent, int(unrest > luck("accents")))))
+        elif hit.accent > 0 or metre.weights[hit.step] >= 2 or luck(hit.step) > 0.16 * unrest:
             kept.append(hit)
     return kept
+
+
+@lru_cache(maxsize=512)
+def _unrest_luck(seed: int, role: str, theme: str, place: int, key: int | str) -> float:
+    return Dice(seed, "unrest", role, theme, place).share(key)

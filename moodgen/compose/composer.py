@@ -1,6 +1,7 @@
 """The one composer. Clips, loops and live play all pull beats from it."""
 
 from copy import copy
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -17,7 +18,7 @@ from moodgen.compose.state import Birth, State
 from moodgen.compose.theme import Theme, invent_theme
 from moodgen.core.cues import CUE_SPANS, Cues
 from moodgen.core.metre import STEPS_PER_BEAT
-from moodgen.core.scales import pitch_class_to_fifths, scale_to_fifths
+from moodgen.core.scales import Scale, pitch_class_to_fifths, scale_to_fifths
 from moodgen.core.score import ChordMark, KeyMark, Section
 from moodgen.styles.schema import Style
 
@@ -48,7 +49,7 @@ class Composer:
     def __init__(self, style: Style, state: State) -> None:
         self.style, self.state = style, state
         self._themes: dict[str, Theme] = {}
-        self._cast_for: tuple[Phrase, Cues, Cast] | None = None
+        self._cast_for: tuple[tuple[object, ...], Cast] | None = None
         self._chords_for: tuple[Phrase, float, tuple[Span, ...]] | None = None
 
     def forked(self, style: Style) -> "Composer":
@@ -177,7 +178,7 @@ class Composer:
             spans = phrase_chords(
                 self.style, self._brief, phrase, theme, mode=mode, owed=state.major_due
             )
-            self._chords_for = (phrase, mode, tuple(spans))
+            self._chords_for = (phrase, mode, spans)
         wishes = Wishes(
             spans=self._chords_for[2],
             onsets_per_beat=round(lifted(cues.density, lift) * 60 / cues.tempo_bpm * 5) / 5,
@@ -216,29 +217,41 @@ class Composer:
         """Who plays in the present phrase. There is one from the first beat on."""
         phrase, held = self.state.phrases[0], self.state.held
         assert held
-        if not self._cast_for or self._cast_for[:2] != (phrase, held):
+        # The phrases of a section have one cast, unless the mood moves between them.
+        wanted = (
+            phrase.theme,
+            phrase.stage,
+            phrase.key,
+            phrase.movement,
+            phrase.take,
+            phrase.final,
+            held,
+        )
+        if not self._cast_for or self._cast_for[0] != wanted:
             theme = self._theme(phrase.theme, held)
             pitch = melody_pitch(theme, self._brief.tonic + phrase.key, held.register)
             cast = cast_phrase(self.style, self._brief, phrase, held, melody_pitch=pitch)
-            self._cast_for = (phrase, held, cast)
-        return self._cast_for[2]
+            self._cast_for = (wanted, cast)
+        return self._cast_for[1]
 
     def _marks(self, n_bars: int, step: int) -> tuple[KeyMark, list[ChordMark]]:
-        spans = [backing.span for backing in self.state.backings]
-        assert self.state.held
-        minor = self.state.held.mode < MAJOR_FROM
-        downbeat = n_bars * self._brief.metre.beats
-        chords = [
-            ChordMark(
-                downbeat + start / STEPS_PER_BEAT,
-                chord.name,
-                scale_to_fifths(chord.scale, pitch_class_to_fifths(chord.tonic % 12, minor=minor)),
-            )
-            for start, _, chord in spans
-            if step <= start < step + STEPS_PER_BEAT
-        ]
-        tonic_fifths = pitch_class_to_fifths(spans[0].chord.tonic % 12, minor=minor)
-        return KeyMark(n_bars, tonic_fifths, minor), chords
+        state = self.state
+        assert state.held
+        minor = state.held.mode < MAJOR_FROM
+        chords = []
+        for (start, _, chord), _, _ in state.backings:
+            if step <= start < step + STEPS_PER_BEAT:
+                beats = n_bars * state.brief.metre.beats + start / STEPS_PER_BEAT
+                chords.append(
+                    ChordMark(beats, chord.name, _spelled(chord.scale, chord.tonic, minor))
+                )
+        tonic = state.backings[0].span.chord.tonic
+        return KeyMark(n_bars, pitch_class_to_fifths(tonic % 12, minor=minor), minor), chords
+
+
+@lru_cache(maxsize=256)
+def _spelled(scale: Scale, tonic: int, minor: bool) -> tuple[int, ...]:
+    return scale_to_fifths(scale, pitch_class_to_fifths(tonic % 12, minor=minor))
 
 
 def _distance(a: Cues, b: Cues) -> float:

@@ -28,13 +28,9 @@ class Span(NamedTuple):
     chord: Chord
 
 
-def chord_at(spans: Sequence[Span], step: int) -> Chord:
-    return next((span.chord for span in spans if step < span.end), spans[-1].chord)
-
-
 def phrase_chords(
     style: Style, brief: Brief, phrase: Phrase, theme: Theme, *, mode: float, owed: float
-) -> list[Span]:
+) -> tuple[Span, ...]:
     """Plain chords for the whole phrase. None crosses a barline.
 
     `owed` is the steps of major harmony by which earlier phrases fell short of their share.
@@ -87,7 +83,7 @@ def phrase_chords(
     n_idea = sum(span.start < idea_steps for span in spans)
     idea = _shaded(spans[:n_idea], spelled, [r for r in free if r[-1] < n_idea], share * idea_steps)
     later = [run for run in free if run[0] >= n_idea]
-    return _shaded(idea + spans[n_idea:], spelled, later, share * n_steps + owed)
+    return tuple(_shaded(idea + spans[n_idea:], spelled, later, share * n_steps + owed))
 
 
 def major_share(style: Style, mode: float) -> float:

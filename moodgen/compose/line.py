@@ -7,13 +7,16 @@ motif to quote, where to peak, where to land. The melody and the counter-line bo
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from moodgen.compose.chords import Chord
 from moodgen.core.arrays import BoolArray, FloatArray, IntArray
 from moodgen.core.metre import Metre
+from moodgen.core.scales import Scale
 
 REACH = 7
 """A line stays within this many degrees of its centre."""
@@ -26,8 +29,15 @@ _BRIGHT_SIZES = np.array([0.7, 0.5, 0.0, 0.1, 0.1, 0.4, 5.0, 1.0, 1.6, 1.2, 5, 9
 _AGAINST_BASS = np.array([0.7, 1, 0, -0.3, -0.3, 0.2, 0.3, 0.1, -0.2, -0.2, 0, 0.5])
 _AGAINST_MELODY = np.array([2.0, 9, 3, -0.4, -0.4, 0.8, 2, 0.7, -0.4, -0.4, 3, 9])
 
+_OFFSETS = np.arange(-REACH, REACH + 1)
+# The move to each degree (rows) from each degree of the note before (columns).
+_MOVED = _OFFSETS[:, None] - _OFFSETS
+_FAR = np.abs(_MOVED)
+_UNRESOLVED = np.where(_FAR == 1, 0.0, np.where(_FAR == 0, 2.5, _FORBIDDEN))
+_COMING_HOME = np.where(_FAR == 1, 0.0, np.where(_FAR == 0, 1.5, 2.5))
 
-class Slot(NamedTuple):
+
+class Slot(Struct, frozen=True):
     """A note whose time is known and whose pitch is to be found."""
 
     step: int
@@ -42,7 +52,7 @@ class Slot(NamedTuple):
     """A cadence lands on the tonic (home), or on any other chord tone (open)."""
 
 
-class Ground(NamedTuple):
+class Ground(Struct, frozen=True):
     """What sounds with a slot."""
 
     chord: Chord
@@ -61,147 +71,166 @@ class Taste(NamedTuple):
 def fit_line(
     slots: Sequence[Slot], grounds: Sequence[Ground], *, centre: int, metre: Metre, taste: Taste
 ) -> tuple[list[int], float]:
-    """The degree of each slot, and the cost of that line."""
-    degrees = np.arange(centre - REACH, centre + REACH + 1)
-    field = _Field(slots, grounds, degrees, metre)
+    """The degree of each slot, and the cost of that line. The chords are all in one key."""
+    field = _Field(slots, grounds, centre, metre)
     notes = _note_costs(field, taste)
     if len(slots) == 1:
-        return [int(degrees[notes[0].argmin()])], float(notes[0].min())
-    steps = _step_costs(field, taste) + notes[1:, :, None]
+        return [int(field.degrees[notes[0].argmin()])], float(notes[0].min())
+    steps = (_step_costs(field, taste) + notes[1:, :, None]).transpose(0, 2, 1)
 
-    # best[c, b] is the cheapest line that ends with b and then c.
-    best = steps[0] + notes[0]
-    earlier = []
+    # best[n][b, c] is the cheapest line that has b at slot n, and ends with c at the next.
+    best = [steps[0] + notes[0, :, None]]
     turns = _turn_costs()
     for step in steps[1:]:
-        through = turns + best
-        earlier.append(through.argmin(axis=2))
-        best = through.min(axis=2) + step
-    path = list(divmod(int(best.argmin()), len(degrees)))
-    for choices in reversed(earlier):
-        path.append(int(choices[path[-2], path[-1]]))
-    return [centre - REACH + place for place in reversed(path)], float(best.min())
+        best.append(np.minimum.reduce(turns + best[-1][:, :, None]) + step)
+    path = list(divmod(int(best[-1].T.argmin()), len(_OFFSETS)))
+    for earlier in reversed(best[:-1]):
+        path.append(int((turns[:, path[-1], path[-2]] + earlier[:, path[-1]]).argmin()))
+    return [centre - REACH + place for place in reversed(path)], float(best[-1].min())
 
 
 class _Field:
     """Facts about each slot (columns of one) and each degree that it could take."""
 
     def __init__(
-        self, slots: Sequence[Slot], grounds: Sequence[Ground], degrees: IntArray, metre: Metre
+        self, slots: Sequence[Slot], grounds: Sequence[Ground], centre: int, metre: Metre
     ) -> None:
-        self.degrees = degrees
-        self.step, self.length, self.want, self.pull, self.move, self.grip = np.array(
-            [slot[:6] for slot in slots], dtype=np.float64
+        self.slots, self.centre, self.degrees = slots, centre, centre + _OFFSETS
+        self.scales = [ground.chord.scale for ground in grounds]
+        self.want, self.pull, self.stress = np.array(
+            [(slot.want, slot.pull, _stress(slot, metre)) for slot in slots]
         ).T[:, :, None]
-        self.home, self.open = np.array(
-            [(slot.arrival == "home", slot.arrival == "open") for slot in slots]
+        self.step, self.length, self.against = np.array(
+            [(slot.step, slot.length, on.against) for slot, on in zip(slots, grounds, strict=True)]
         ).T[:, :, None]
-        self.tonic, self.third, self.bass, self.against, self.tones, self.later_tones = np.array(
-            [
-                (now.tonic, now.tones[1], now.bass, other, _bits(now.tones), _bits(later.tones))
-                for now, later, other in grounds
-            ]
-        ).T[:, :, None]
-        scales = np.array([ground.chord.scale for ground in grounds])
-        self.minor = scales[:, 2:3] == 3
-        self.pitch = self.tonic + scales[:, degrees % 7] + 12 * (degrees // 7)
-        self.foreign = ~_among(self.pitch, self.tones)
-        self.stress = np.array([_stress(slot, metre) for slot in slots])[:, None]
-        self.joined = np.zeros_like(self.home)
+        facts = np.array([_degree_facts(ground.chord, ground.held_into) for ground in grounds])
+        pitch_class, self.foreign, self.grates, self.stranded, self.third, self.gapped = (
+            facts.transpose(1, 0, 2).take(self.degrees % 7, axis=2)
+        )
+        self.interval = (pitch_class.astype(int) - self.against) % 12
+        self.joined = np.zeros((len(slots), 1), bool)
         self.joined[:-1] = self.step[1:] - self.step[:-1] - self.length[:-1] < 2
         self.may_lean = self.joined & (self.length <= metre.pulse_steps)
-        self.may_lean[:-1] &= self.tones[1:] == self.tones[:-1]
+        self.may_lean[:-1, 0] &= np.array(
+            [_same_tones(a.chord, b.chord) for a, b in pairwise(grounds)], bool
+        )
 
 
-@lru_cache(maxsize=1024)
-def _bits(classes: tuple[int, ...]) -> int:
-    return sum(1 << pitch_class for pitch_class in classes)
+@lru_cache(maxsize=2048)
+def _degree_facts(chord: Chord, held_into: Chord) -> FloatArray:
+    """What each of the seven degrees is over a chord, with a row for each fact."""
+    gaps = (1, 5) if chord.scale[2] == 3 else (3, 6)
+    facts = []
+    for degree, semitones in enumerate(chord.scale):
+        tone = (chord.tonic + semitones) % 12
+        foreign = tone not in chord.tones
+        grates = foreign and ((tone - 1) % 12 in chord.tones or (tone + 1) % 12 in chord.tones)
+        stranded = tone not in held_into.tones and not _same_tones(chord, held_into)
+        # The third is welcome, unless the bass has it already.
+        third = (tone == chord.tones[1]) * (1.2 if chord.bass == tone else -0.5)
+        facts.append((tone, foreign, grates, stranded, third, degree in gaps))
+    return np.array(facts).T.copy()
 
 
-def _among(pitch: IntArray, bits: IntArray) -> BoolArray:
-    return ((bits >> pitch % 12) & 1).astype(bool)
+def _same_tones(a: Chord, b: Chord) -> bool:
+    return a is b or set(a.tones) == set(b.tones)
 
 
 def _stress(slot: Slot, metre: Metre) -> float:
     """How much a note stands out: by its place, its length, or by sounding across a beat."""
-    weight = metre.weights[slot.step % metre.steps]
-    if weight >= 3 or slot.length > metre.pulse_steps:
+    weight, pulse = metre.weights[slot.step % metre.steps], metre.pulse_steps
+    if weight >= 3 or slot.length > pulse:
         return 1.0
-    if weight < 2 and slot.step % metre.pulse_steps + slot.length > metre.pulse_steps:
+    if weight < 2 and slot.step % pulse + slot.length > pulse:
         return 0.6
     return (0.0, 0.03, 0.18)[weight]
 
 
 def _note_costs(field: _Field, taste: Taste) -> FloatArray:
-    pitch, stress, foreign = field.pitch, field.stress, field.foreign
+    stress, foreign = field.stress, field.foreign
     away = np.abs(field.degrees - field.want)
     costs = field.pull * away + 0.04 * away * away
 
     # A dissonance on the beat is a sigh where it can resolve, and a wrong note where it cannot.
     leaning = 4.0 if taste.counter else 0.3 + 3.2 * taste.intervals
-    costs += foreign * stress * np.where(field.may_lean, leaning, _FORBIDDEN)
-    costs += foreign * ~field.joined * _FORBIDDEN
-    grates = foreign & (_among(pitch - 1, field.tones) | _among(pitch + 1, field.tones))
-    costs += grates * (field.length >= 4) * (0.4 + taste.intervals + 4 * taste.counter)
-    costs += 4.0 * (~_among(pitch, field.later_tones) & (field.later_tones != field.tones))
-
-    is_third = pitch % 12 == field.third
-    costs += is_third * stress * np.where(field.bass == field.third, 1.2, -0.5)
+    costs += foreign * (stress * np.where(field.may_lean, leaning, _FORBIDDEN))
+    costs += foreign * (~field.joined * _FORBIDDEN)
+    costs += field.grates * ((field.length >= 4) * (0.4 + taste.intervals + 4 * taste.counter))
+    costs += 4.0 * field.stranded
+    costs += field.third * stress
     intervals = _AGAINST_MELODY if taste.counter else _AGAINST_BASS
-    costs += (
-        (field.against >= 0)
-        * np.maximum(stress, 0.4 * taste.counter)
-        * (intervals[(pitch - field.against) % 12])
-    )
-    degree = field.degrees % 7
-    gapped = np.where(field.minor, (degree == 1) | (degree == 5), (degree == 3) | (degree == 6))
-    costs += gapped * (1.6 * taste.pentatonic * taste.intervals)
-    costs += 3 * _FORBIDDEN * (field.home & (degree != 0))
-    costs += field.open * (_FORBIDDEN * foreign + 3.0 * (degree == 0))
+    heard = (field.against >= 0) * np.maximum(stress, 0.4 * taste.counter)
+    costs += heard * intervals[field.interval]
+    costs += field.gapped * (1.6 * taste.pentatonic * taste.intervals)
+    for place, slot in enumerate(field.slots):
+        if slot.arrival == "home":
+            costs[place] += 3 * _FORBIDDEN * (field.degrees % 7 != 0)
+        elif slot.arrival == "open":
+            costs[place] += _FORBIDDEN * foreign[place] + 3.0 * (field.degrees % 7 == 0)
     return np.asarray(costs)
 
 
 def _step_costs(field: _Field, taste: Taste) -> FloatArray:
     """The cost of reaching each degree (rows) from each degree of the note before (columns)."""
-    moved = field.degrees[:, None] - field.degrees
-    far = np.abs(moved)
-    semitones = np.abs(field.pitch[1:, :, None] - field.pitch[:-1, None, :])
-    sizes = _DARK_SIZES + taste.intervals * (_BRIGHT_SIZES - _DARK_SIZES)
-    joined = field.joined[:-1, None]
-    costs = sizes[np.minimum(semitones, 13)] * np.where(joined, 1.0, 0.5)
-    costs += np.sign(moved) * (0.15 - 0.3 * taste.intervals)
-    costs += 4.0 * ((far == 1) & (semitones == 3))  # an augmented second
-    costs += 4.0 * ((far == 0) & (semitones != 0))
-    costs += (field.length[:-1, None] == 1) * 0.7 * np.maximum(far - 1, 0)
-
-    wished = field.move[1:, None]
-    astray = np.minimum(np.abs(moved - wished), 3) * 0.5 + (np.sign(moved) != np.sign(wished))
-    costs += field.grip[1:, None] * (astray - 0.5 * (moved == wished))
+    centre, joined = field.centre % 7, field.joined[:, 0].tolist()
+    costs = np.array(
+        [
+            _interval_costs(scales, centre, taste.intervals, joined[n], field.slots[n].length == 1)
+            for n, scales in enumerate(pairwise(field.scales))
+        ]
+    )
+    costs += np.array([_straying_costs(slot.move, slot.grip) for slot in field.slots[1:]])
 
     leaving, reaching = field.foreign[:-1, None, :], field.foreign[1:, :, None]
-    leant = field.stress[:-1, None] > 0.5
-    unresolved = np.where(far == 1, 0.0, np.where(far == 0, 2.5, _FORBIDDEN))
-    costs += leaving * (unresolved + leant * (2.0 * (moved != -1) + _FORBIDDEN * reaching))
-    costs += reaching * (0.7 * leaving + (far > 1) * (2.0 - 1.4 * field.stress[1:, None]))
+    leant = field.stress[:-1, 0] > 0.5
+    unresolved = np.repeat(_UNRESOLVED[None], len(costs), axis=0)
+    unresolved[leant] += 2.0 * (_MOVED != -1) + _FORBIDDEN * reaching[leant]
+    costs += leaving * unresolved
+    costs += reaching * (0.7 * leaving + (_FAR > 1) * (2.0 - 1.4 * field.stress[1:, None]))
 
-    costs += field.home[1:, None] * np.where(far == 1, 0.0, np.where(far == 0, 1.5, 2.5))
-    costs += 5.0 * _parallels(field) * (far > 0)
+    for place, slot in enumerate(field.slots[1:]):
+        if slot.arrival == "home":
+            costs[place] += _COMING_HOME
+    # The line must not move in fifths or octaves with the other voice.
+    (moves,) = np.nonzero(field.against[1:, 0] != field.against[:-1, 0])
+    costs[moves] += 5.0 * (_parallels(field, moves) & (_FAR > 0))
+    return costs
+
+
+@lru_cache(maxsize=1024)
+def _interval_costs(
+    scales: tuple[Scale, Scale], centre: int, intervals: float, joined: bool, hurried: bool
+) -> FloatArray:
+    """The cost of each move for its size, from a note in one scale to a note in the next."""
+    degrees = centre + _OFFSETS
+    before, after = np.array(scales)[:, degrees % 7] + 12 * (degrees // 7)
+    semitones = np.abs(after[:, None] - before)
+    sizes = _DARK_SIZES + intervals * (_BRIGHT_SIZES - _DARK_SIZES)
+    costs = sizes[np.minimum(semitones, 13)] * (1.0 if joined else 0.5)
+    costs += np.sign(_MOVED) * (0.15 - 0.3 * intervals)
+    costs += 4.0 * ((_FAR == 1) & (semitones == 3))  # an augmented second
+    costs += 4.0 * ((_FAR == 0) & (semitones != 0))
+    costs += hurried * 0.7 * np.maximum(_FAR - 1, 0)
     return np.asarray(costs)
 
 
-def _parallels(field: _Field) -> BoolArray:
-    """Where the line would move in fifths or octaves with the other voice."""
-    interval = (field.pitch - field.against) % 12
-    perfect = ((interval == 0) | (interval == 7)) & (field.against >= 0)
-    same = interval[1:, :, None] == interval[:-1, None, :]
-    other_moves = (field.against[1:] != field.against[:-1])[:, None]
-    return np.asarray(same & perfect[1:, :, None] & other_moves)
+@lru_cache(maxsize=256)
+def _straying_costs(wished: int, grip: float) -> FloatArray:
+    astray = np.minimum(np.abs(_MOVED - wished), 3) * 0.5 + (np.sign(_MOVED) != np.sign(wished))
+    return np.asarray(grip * (astray - 0.5 * (wished == _MOVED)))
+
+
+def _parallels(field: _Field, moves: IntArray) -> BoolArray:
+    """Where both notes of each move make the same perfect interval with the other voice."""
+    before, after = field.interval[moves], field.interval[moves + 1]
+    perfect = ((after == 0) | (after == 7)) & (field.against[moves + 1] >= 0)
+    return np.asarray((after[:, :, None] == before[:, None, :]) & perfect[:, :, None])
 
 
 @lru_cache(maxsize=1)
 def _turn_costs() -> FloatArray:
-    """The cost of three degrees in a row, indexed latest first."""
-    third, second, first = np.indices((2 * REACH + 1,) * 3)
+    """The cost of three degrees in a row."""
+    first, second, third = np.indices((2 * REACH + 1,) * 3)
     before, after = second - first, third - second
     onward = np.sign(before) == np.sign(after)
     answered = ~onward & (np.abs(after) <= 2) & (after != 0)

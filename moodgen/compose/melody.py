@@ -1,13 +1,17 @@
 """The melody of a phrase: the theme's idea quoted, developed and brought to a cadence."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from moodgen.compose.brief import Brief
 from moodgen.compose.form import Phrase, Shape
-from moodgen.compose.harmony import Span, chord_at, variation
+from moodgen.compose.harmony import Span, variation
 from moodgen.compose.line import Ground, Slot, Taste, fit_line
 from moodgen.compose.theme import Theme, gesture_moves
+from moodgen.core.metre import Metre
 from moodgen.core.scales import degree_to_semitones
 from moodgen.styles.patterns import Hit, hits_of
 from moodgen.styles.schema import Style
@@ -31,7 +35,7 @@ _SEQUENCES = ((0, 1, 2, 3), (0, 2, 3, 2), (0, -1, 3, 2), (0, 1, 3, 1))
 _WIDEST_JOIN = 3
 
 
-class Sung(NamedTuple):
+class Sung(Struct, frozen=True, array_like=True):
     """A note of a line, in steps from the start of its phrase."""
 
     step: int
@@ -64,14 +68,14 @@ def sketch_melody(
             notes = _motif(theme, idea, unit, steps)
         else:
             continue
-        slots += [slot._replace(step=slot.step + place * steps) for slot in notes]
+        slots += [replace(slot, step=slot.step + place * steps) for slot in notes]
     if phrase.final:
         landing = (len(phrase.bars) - 1) * steps + brief.landing_step
         last = Slot(landing, steps - brief.landing_step, _goal(theme), 0.5, arrival="home")
         slots = [*(slot for slot in slots if slot.step < landing), last]
     ends = [*(slot.step for slot in slots[1:]), len(phrase.bars) * steps]
     return [
-        slot._replace(length=min(slot.length, end - slot.step))
+        replace(slot, length=min(slot.length, end - slot.step))
         for slot, end in zip(slots, ends, strict=False)
     ]
 
@@ -171,16 +175,17 @@ def _close(
             yield Slot(hit.step, hit.length, want, 1.5, -side, 1.0 * (place > 0))
 
 
+@lru_cache(maxsize=128)
 def sing(
-    slots: Sequence[Slot],
-    spans: Sequence[Span],
-    brief: Brief,
+    slots: tuple[Slot, ...],
+    spans: tuple[Span, ...],
+    metre: Metre,
     *,
     centre: int,
     taste: Taste,
     after: Sung | None,
-    against: Sequence[Sung] = (),
-) -> list[Sung]:
+    against: tuple[Sung, ...] = (),
+) -> tuple[Sung, ...]:
     """Give the slots pitches over the chords, going on smoothly from the note `after`.
 
     A counter-line is set `against` the melody; a melody is set against the bass.
@@ -188,24 +193,25 @@ def sing(
     key = spans[0].chord.tonic
     # A line rests while the harmony turns to another key, and lets a cadence's note go in time.
     limit = next((span.start for span in spans if span.chord.tonic != key), spans[-1].end)
-    slots = [_cut(slot, spans, limit) for slot in slots if slot.step < limit]
+    slots = tuple(_cut(slot, spans, limit) for slot in slots if slot.step < limit)
     if not slots:
-        return []
+        return ()
     led = [Slot(after.step, after.length, after.degree, 20.0)] if after else []
+    chords = [span.chord for span in spans for _ in range(span.start, span.end)]
+    others = {step: n.pitch for n in against for step in range(n.step, n.step + n.length)}
     grounds = []
     for slot in (*led, *slots):
-        chord = chord_at(spans, slot.step)
-        later = chord_at(spans, slot.step + max(slot.length - 3, 0))
-        other = next((n.pitch for n in against if n.step <= slot.step < n.step + n.length), -1)
-        grounds.append(Ground(chord, later, other if taste.counter else chord.bass))
-    degrees, _ = fit_line([*led, *slots], grounds, centre=centre, metre=brief.metre, taste=taste)
+        chord, later = chords[slot.step], chords[slot.step + max(slot.length - 3, 0)]
+        other = others.get(slot.step, -1) if taste.counter else chord.bass
+        grounds.append(Ground(chord, later, other))
+    degrees, _ = fit_line([*led, *slots], grounds, centre=centre, metre=metre, taste=taste)
     line = [
         Sung(slot.step, slot.length, degree, key + degree_to_semitones(degree, ground.chord.scale))
         for slot, degree, ground in zip(
             slots, degrees[len(led) :], grounds[len(led) :], strict=True
         )
     ]
-    return _tied(line) if taste.counter else line
+    return tuple(_tied(line) if taste.counter else line)
 
 
 def _tied(line: list[Sung]) -> list[Sung]:
@@ -213,7 +219,7 @@ def _tied(line: list[Sung]) -> list[Sung]:
     tied: list[Sung] = []
     for note in line:
         if tied and (tied[-1].pitch, tied[-1].step + tied[-1].length) == (note.pitch, note.step):
-            tied[-1] = tied[-1]._replace(length=tied[-1].length + note.length)
+            tied[-1] = replace(tied[-1], length=tied[-1].length + note.length)
         else:
             tied.append(note)
     return tied
@@ -222,4 +228,4 @@ def _tied(line: list[Sung]) -> list[Sung]:
 def _cut(slot: Slot, spans: Sequence[Span], limit: int) -> Slot:
     if slot.arrival:
         limit = min(limit, next(span.end for span in spans if slot.step < span.end))
-    return slot._replace(length=min(slot.length, limit - slot.step))
+    return replace(slot, length=min(slot.length, limit - slot.step))

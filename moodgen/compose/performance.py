@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -74,14 +75,13 @@ def perform_beat(
     beat = _Beat(performer, style, brief, bar, lift, strict_bpm)
     held = {note.key: note for note in performer.sounding}
     started, ended = [], []
-    for written in notes:
-        note, end_beats = beat.played(written)
-        key = note[:3]
+    for number, (note, end_beats) in enumerate(map(beat.played, notes), performer.n_notes):
+        key, onset_s = note[:3], note.onset_s
         if struck_again := held.pop(key, None):
-            ended.append((struck_again.number, min(beat.end_of(struck_again), note.onset_s)))
-        held[key] = Sounding(performer.n_notes, key, end_beats, note.onset_s + SHORTEST_S)
-        performer.n_notes += 1
+            ended.append((struck_again.number, min(beat.end_of(struck_again), onset_s)))
+        held[key] = Sounding(number, key, end_beats, onset_s + SHORTEST_S)
         started.append(note)
+    performer.n_notes += len(started)
     performer.sounding = []
     for sounding in held.values():
         if (end_s := beat.end_of(sounding)) <= beat.end_s:
@@ -106,12 +106,13 @@ class _Beat:
     ) -> None:
         metre, cues, feel = brief.metre, bar.cues, style.feel
         self._number, self._feel, self._metre = performer.beat, feel, metre
+        bar_beats = metre.beats
         self._parts, self._articulation = style.parts.table, cues.articulation
         self._landing_step = brief.landing_step if bar.final else metre.steps
         # Unsettled music does not lilt.
         lilt = min(max(2.5 * cues.regularity - 0.3, 0), 1)
         self._swing = feel.swing * lilt * (metre.pulse_steps == STEPS_PER_BEAT)
-        beats_in = bar.place * metre.beats + performer.beat % metre.beats
+        beats_in = bar.place * bar_beats + performer.beat % bar_beats
 
         self.start_s = performer.clock_s + performer.delay_s
         steady_s = 60 / (strict_bpm or cues.tempo_bpm)
@@ -122,7 +123,7 @@ class _Beat:
         self.end_s = performer.clock_s + performer.delay_s
         self._length_s = self.end_s - self.start_s
 
-        along = beats_in / (len(bar.phrase.bars) * metre.beats)
+        along = beats_in / (len(bar.phrase.bars) * bar_beats)
         arch = along / 0.6 if along < 0.6 else 1 - 1.4 * (along - 0.6) / 0.4
         self._level = velocity_for(cues.dynamics) + 6 * lift + (arch - 0.45) * (3 + 7 * feel.rubato)
         self._loose_s = feel.looseness * (0.012 + 0.024 * (1 - cues.regularity))
@@ -133,39 +134,45 @@ class _Beat:
 
     def played(self, note: Written) -> tuple[Note, float | None]:
         """The note as it begins, and the beat at which it is to end."""
-        step, length, _, role, program, pitch, accent, rolled, joined = note
-        part, instrument, feel = self._parts[ROLES[role]], instrument_for(program), self._feel
-        timing, touch = divmod(self._throws[role * STEPS_PER_BEAT + step % STEPS_PER_BEAT], 16)
-        onset_beats = self._number + step % STEPS_PER_BEAT / STEPS_PER_BEAT
+        step, role, feel = note.step, note.part, self._feel
+        part, into_beat = self._parts[ROLES[role]], step % STEPS_PER_BEAT
+        timing, touch = divmod(self._throws[role * STEPS_PER_BEAT + into_beat], 16)
+        onset_beats = self._number + into_beat / STEPS_PER_BEAT
         # The melody leads, as a pianist's does.
-        late_s = self._loose_s * (self._lag + timing / 16 * (role > 0)) / 2 + _ROLL_S * rolled
-        stress = feel.accents * _METRIC_ACCENT[self._metre.weights[step]] + accent
+        late_s = self._loose_s * (self._lag + timing / 16 * (role > 0)) / 2 + _ROLL_S * note.rolled
+        latest_s = 0.11 * self._length_s
+        stress = feel.accents * _METRIC_ACCENT[self._metre.weights[step]] + note.accent
         wobble = (touch / 15 - 0.5) * (2 + 6 * feel.looseness)
-        velocity = (self._level + part.velocity + wobble) * (1 + 0.1 * stress)
-        beats = _held_steps(note, part, self._articulation, instrument.manner) / STEPS_PER_BEAT
-        span_s, sustains = beats * self._length_s, instrument.sustains
+        velocity = round((self._level + part.velocity + wobble) * (1 + 0.1 * stress))
+        beats, sustains = _held(note.length, note.ring, part, note.program, self._articulation)
+        span_s = beats * self._length_s
         rings_on = step >= self._landing_step and (
-            part.pedal or step + length >= self._metre.steps or instrument.manner == "struck"
+            part.pedal
+            or step + note.length >= self._metre.steps
+            or instrument_for(note.program).manner == "struck"
         )
         started = Note(
             role,
-            program,
-            pitch,
-            round(min(max(velocity, 12), 124)),
-            self._time_s(onset_beats) + min(late_s, 0.11 * self._length_s),
+            note.program,
+            note.pitch,
+            12 if velocity < 12 else 124 if velocity > 124 else velocity,
+            self._time_s(onset_beats) + (late_s if late_s < latest_s else latest_s),
             math.inf,
             onset_beats,
-            length / STEPS_PER_BEAT,
+            note.length / STEPS_PER_BEAT,
             span_s if sustains and span_s >= _SWELLS_FROM_S else 0.0,
-            sustains and (span_s < _QUICK_S or (joined and self._articulation > 0.8)),
+            sustains and (span_s < _QUICK_S or (note.joined and self._articulation > 0.8)),
         )
         return started, None if rings_on else onset_beats + beats
 
     def end_of(self, note: Sounding) -> float:
         """When a note ends, or infinity if that is for a later beat to say."""
-        if note.end_beats is None or note.end_beats > self._number + 1:
+        _, _, end_beats, earliest_s = note
+        if end_beats is None or end_beats > self._number + 1:
             return math.inf
-        return max(min(self._time_s(note.end_beats), self.end_s), note.earliest_end_s)
+        end_s = self._time_s(end_beats)
+        end_s = end_s if end_s < self.end_s else self.end_s
+        return end_s if end_s > earliest_s else earliest_s
 
     def _time_s(self, beats: float) -> float:
         beats -= self._number
@@ -174,15 +181,24 @@ class _Beat:
         return self.start_s + self._length_s * beats
 
 
-def _held_steps(note: Written, part: Part, articulation: float, manner: str) -> float:
-    """Articulation takes its share from at most a beat, so that long notes stay long."""
-    if manner == "kit":
-        return note.length
-    if manner == "struck":
-        return max(note.length, 6)
-    gap = min((1 - articulation) * (1 - part.legato), 0.8) * min(note.length, STEPS_PER_BEAT)
-    pedal = part.pedal * min(max((articulation - 0.72) / 0.14, 0), 1)
-    return (1 - pedal) * (note.length - gap) + pedal * note.ring
+@lru_cache(maxsize=256)
+def _held(
+    length: int, ring: int, part: Part, program: int, articulation: float
+) -> tuple[float, bool]:
+    """The beats for which a note is held, and whether it keeps its level meanwhile.
+
+    Articulation takes its share from at most a beat, so that long notes stay long.
+    """
+    instrument = instrument_for(program)
+    if instrument.manner == "kit":
+        steps: float = length
+    elif instrument.manner == "struck":
+        steps = max(length, 6)
+    else:
+        gap = min((1 - articulation) * (1 - part.legato), 0.8) * min(length, STEPS_PER_BEAT)
+        pedal = part.pedal * min(max((articulation - 0.72) / 0.14, 0), 1)
+        steps = (1 - pedal) * (length - gap) + pedal * ring
+    return steps / STEPS_PER_BEAT, instrument.sustains
 
 
 def _swung(beats: float, swing: float, unit_steps: int) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from moodgen.compose.brief import Brief
 from moodgen.compose.cast import LINE_REACH, Cast, counter_pitch
@@ -64,14 +65,14 @@ def set_phrase(
     taste = Taste(wishes.intervals, style.melody.pentatonic)
 
     def line(
-        slots: Sequence[Slot], old: Sequence[Sung], centre: int, against: Sequence[Sung] | None
+        slots: Sequence[Slot], old: Sequence[Sung], centre: int, against: tuple[Sung, ...] | None
     ) -> tuple[Sung, ...]:
         kept = [note for note in old if note.step < from_step]
         free_from = max(from_step, kept[-1].step + kept[-1].length if kept else 0)
         rest = sing(
-            [slot for slot in slots if slot.step >= free_from],
+            tuple(slot for slot in slots if slot.step >= free_from),
             spans,
-            brief,
+            brief.metre,
             centre=centre,
             taste=taste._replace(counter=against is not None),
             after=kept[-1] if kept else None,
@@ -79,7 +80,7 @@ def set_phrase(
         )
         return (*kept, *rest)
 
-    moved = [slot._replace(want=slot.want + 7 * shift) for slot in sketch]
+    moved = [replace(slot, want=slot.want + 7 * shift) for slot in sketch]
     melody = line(moved, so_far.melody if so_far else (), theme.centre + 7 * shift, None)
     if not wishes.has_counter:
         return Setting(wishes, melody, ())
@@ -111,10 +112,10 @@ def _as_born(
     """
     spans = phrase_chords(style, brief, phrase, theme, mode=theme.born.mode, owed=0)
     taste = Taste(theme.born.intervals, style.melody.pentatonic)
-    model = sing(sketch, spans, brief, centre=theme.centre, taste=taste, after=None)
+    model = sing(tuple(sketch), spans, brief.metre, centre=theme.centre, taste=taste, after=None)
     return [
-        slot._replace(
-            want=note.degree, pull=_LOYALTY, move=note.degree - last.degree, grip=_LOYALTY
+        replace(
+            slot, want=note.degree, pull=_LOYALTY, move=note.degree - last.degree, grip=_LOYALTY
         )
         for slot, note, last in zip(sketch, model, model[:1] + model, strict=False)
     ]

@@ -1,6 +1,6 @@
 """What each tone of a pattern means for one part over one chord."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -49,33 +49,57 @@ def fold(pitch: int, instrument: Instrument) -> int:
     return pitch
 
 
+class Stance(NamedTuple):
+    """Where a part lies for a bar. It is in whole pitches, which a glide seldom changes."""
+
+    basses: tuple[int, ...]
+    """One for each chord."""
+    centre: int
+    ceiling: int
+    """Where the melody is taken to be while it rests."""
+    voicing: Voicing
+    """The last one played."""
+
+
+def take_stance(player: Player, backings: Sequence[Backing], hand: Hand, register: float) -> Stance:
+    """Place a part for a register, and move its hand to the last bass note."""
+    part, instrument, rise = player.part, player.instrument, register - MIDDLE_REGISTER
+    home = max(part.root + 0.25 * rise, instrument.low + 6)
+    basses = []
+    for backing in backings:
+        hand.bass = bass_pitch(backing.span.chord.bass, before=hand.bass, home=home)
+        basses.append(hand.bass)
+    centre = min(max(part.centre + 0.5 * rise, instrument.low + 8), instrument.high - 8)
+    return Stance(tuple(basses), round(centre), round(MIDDLE_REGISTER + rise) + 3, hand.voicing)
+
+
 class Tones:
-    """The pitches of a part's tones over one chord. Asking moves the part's `Hand` there."""
+    """The pitches of a part's tones over one chord. Asking for its voices moves `voicing` on."""
 
-    def __init__(self, player: Player, backing: Backing, hand: Hand, register: float) -> None:
-        self._player, self._backing, self._hand = player, backing, hand
+    def __init__(
+        self, player: Player, backing: Backing, stance: Stance, bass: int, voicing: Voicing
+    ) -> None:
+        self._player, self._backing, self._stance, self._bass = player, backing, stance, bass
         self._chord: Chord = backing.span.chord
-        self._rise = register - MIDDLE_REGISTER
-        self._voicing: Voicing = ()
-        self._known: dict[tuple[str, str], tuple[Instrument, list[int]]] = {}
-        home = max(player.part.root + 0.25 * self._rise, player.instrument.low + 6)
-        self._bass = hand.bass = bass_pitch(self._chord.bass, before=hand.bass, home=home)
+        self.voicing, self._voiced = voicing, False
+        self._known: dict[tuple[str, str], tuple[int, list[int]]] = {}
 
-    def played(self, named: str, tones: str) -> tuple[Instrument, list[int]]:
-        if (named, tones) not in self._known:
-            self._known[named, tones] = self._worked_out(named, tones)
-        return self._known[named, tones]
+    def played(self, named: str, tones: str) -> tuple[int, list[int]]:
+        """The program and pitches of a hit."""
+        if not (known := self._known.get((named, tones))):
+            known = self._known[named, tones] = self._worked_out(named, tones)
+        return known
 
-    def _worked_out(self, named: str, tones: str) -> tuple[Instrument, list[int]]:
+    def _worked_out(self, named: str, tones: str) -> tuple[int, list[int]]:
         instrument = self._player.instrument
+        tuned = instrument.manner == "kit"
         if named in drum_pitches():
-            return instrument, [drum_pitches()[named]]
-        if named and (instrument.manner == "kit" or not self._player.chosen_by_user):
+            return instrument.program, [drum_pitches()[named]]
+        if named and (tuned or not self._player.chosen_by_user):
             instrument = instruments()[named]
-        tuned = self._player.instrument.manner == "kit"
         meaning = self._tuned_drum if tuned else self._pitches
         pitches = {fold(pitch, instrument) for tone in tones for pitch in meaning(tone)}
-        return instrument, sorted(pitches)
+        return instrument.program, sorted(pitches)
 
     def _tuned_drum(self, tone: str) -> Iterator[int]:
         """Two drums, on the tonic and the dominant, serve for every chord that they fit."""
@@ -94,13 +118,14 @@ class Tones:
             low += 12 * (self._chord.bass not in self._chord.tones and low < _CLEAR_OF_BASS)
             yield from (low, next_of((fifth,), low, 1), low + 12)
         elif tone.isdigit():
-            octave, voice = divmod(int(tone) - 1, len(self._close()))
-            pitch = self._close()[voice] + 12 * octave
+            voices = self._close()
+            octave, voice = divmod(int(tone) - 1, len(voices))
+            pitch = voices[voice] + 12 * octave
             # A tone borrowed from the next octave gives way to the melody.
             covers = octave and pitch >= min(self._backing.melody, default=127)
-            yield self._close()[-2] if covers else pitch
+            yield voices[-2] if covers else pitch
         elif tone.islower():
-            ceiling = min(self._backing.melody, default=round(MIDDLE_REGISTER + self._rise) + 3) - 2
+            ceiling = min(self._backing.melody, default=self._stance.ceiling) - 2
             yield ladder(self._chord, self._bass, ceiling)["abcdefg".index(tone)]
         else:
             yield self._from_bass(tone)
@@ -108,19 +133,16 @@ class Tones:
     def _close(self) -> Voicing:
         if self._player.part.guitar_shapes:
             return guitar_shape(self._chord)
-        if not self._voicing:
-            part, instrument = self._player.part, self._player.instrument
-            centre = min(
-                max(part.centre + 0.5 * self._rise, instrument.low + 8), instrument.high - 8
-            )
-            self._voicing = self._hand.voicing = close_voicing(
+        if not self._voiced:
+            self._voiced = True
+            self.voicing = close_voicing(
                 self._chord,
-                voices=part.voices,
-                centre=round(centre),
-                before=self._hand.voicing,
+                voices=self._player.part.voices,
+                centre=self._stance.centre,
+                before=self.voicing,
                 melody=self._backing.melody,
             )
-        return self._voicing
+        return self.voicing
 
     def _from_bass(self, tone: str) -> int:
         chord, bass = self._chord, self._bass

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from itertools import combinations, pairwise, permutations, product
+from operator import sub
 
 from moodgen.compose.chords import Chord
 
@@ -28,21 +29,24 @@ def close_voicing(
 ) -> Voicing:
     """The voicing that moves least from `before`, keeps under the melody and does not rub it."""
     ceiling = min(melody, default=127) - 2
+    rubbing = [sung + gap for sung in melody for gap in (-13, -1, 1, 13)]
+    # Pairs of voices that would be in parallel if they moved alike.
+    perfect = [
+        (low, high)
+        for low, high in combinations(range(min(len(before), voices)), 2)
+        if (before[high] - before[low]) % 12 in (0, 7)
+    ]
 
     def cost(voicing: Voicing) -> float:
-        moves = [new - old for old, new in zip(before, voicing, strict=False)]
-        parallel = any(
-            moves[low] == moves[high] != 0 and (voicing[high] - voicing[low]) % 12 in (0, 7)
-            for low, high in combinations(range(len(moves)), 2)
-        )
-        rubs = sum(abs(sung - pitch) in (1, 13) for sung in melody for pitch in voicing)
+        moves = list(map(sub, voicing, before))
+        parallel = any(moves[low] == moves[high] != 0 for low, high in perfect)
         return (
             0.5 * sum(map(abs, moves))
             + 4.0 * parallel
             + 0.9 * abs(sum(voicing) / voices - centre)
             + 2.0 * max(voicing[-1] - ceiling, 0)
             + 0.2 * (voicing[-1] - voicing[0])
-            + 2.0 * rubs
+            + 2.0 * sum(map(rubbing.count, voicing))
         )
 
     # Two voices have no room for colour. Any to spare double the root and fifth.
@@ -79,19 +83,17 @@ def guitar_shape(chord: Chord) -> Voicing:
 
     There are always six pitches: the bass, the next string, and the top four strings.
     """
-    shapes = []
+    shapes, sounding = [], chord.sounding
     for barre, lowest in product(range(10), range(3)):
         # The first finger lies across the barre, or the nut, and the others reach three frets on.
         reach = [range(string + barre, string + barre + 4) for string in _GUITAR[lowest:]]
-        wanted = [(chord.bass,), *[chord.sounding] * (len(reach) - 1)]
+        wanted = [(chord.bass,), *[sounding] * (len(reach) - 1)]
         options = [
             [pitch for pitch in frets if pitch % 12 in classes]
             for frets, classes in zip(reach, wanted, strict=True)
         ]
         for shape in product(*options):
-            lacking = sum(
-                tone not in {pitch % 12 for pitch in shape} for tone in chord.sounding[:3]
-            )
+            lacking = len(set(sounding[:3]) - {pitch % 12 for pitch in shape})
             stretch = sum(pitch - frets[0] for pitch, frets in zip(shape, reach, strict=True))
             shapes.append((6 * lacking + barre + 0.2 * stretch + 0.7 * lowest, shape))
     if not shapes:
@@ -114,17 +116,12 @@ def ladder(chord: Chord, bass: int, ceiling: int) -> Voicing:
 
     At the ceiling the ladder turns back, so that an arpeggio stays under the melody.
     """
-    rungs = [bass]
-    for pitch in range(bass + 5, 109):
+    rungs, sounding = [bass], chord.sounding
+    for pitch in (pitch for pitch in range(bass + 5, 109) if pitch % 12 in sounding):
         plain = pitch % 12 in chord.tones[:3] or pitch >= 52
         doubles_third = pitch % 12 == chord.bass == chord.tones[1] and len(rungs) < 3
         gap = max(_least_gap(rungs[-1]), 3 if len(rungs) < 3 else 0)
-        if (
-            pitch % 12 in chord.sounding
-            and plain
-            and not doubles_third
-            and pitch - rungs[-1] >= gap
-        ):
+        if plain and not doubles_third and pitch - rungs[-1] >= gap:
             if pitch > ceiling and len(rungs) >= 3:
                 break
             rungs.append(pitch)

@@ -1,6 +1,8 @@
 """Pulling the composer to the end, and collecting a score."""
 
 from array import array
+from itertools import starmap
+from struct import Struct
 
 import numpy as np
 
@@ -16,6 +18,7 @@ from moodgen.engine.level import default_lufs, master_gain_db
 from moodgen.engine.timeline import Timeline, ring_s
 
 _WIDTH = len(Note._fields)
+_ROW = Struct(f"{_WIDTH}d")
 _ONSET, _LENGTH, _SWELL = map(Note._fields.index, ("onset_s", "length_s", "swell_s"))
 _LONGEST_HOLD_S = 6.0
 _MEASURED_UNDER_S = 20.0
@@ -49,16 +52,18 @@ def compose_score(timeline: Timeline, *, title: str, progress: Progress | None =
     sections: list[Section] = []
     keys: list[KeyMark] = []
     chords: list[ChordMark] = []
+    heard = None
     while not composer.finished:
         cues, strict_bpm = timeline.at(composer.clock_s)
         beat = composer.next_beat(cues, strict_bpm=strict_bpm)
-        for note in beat.played.started:
-            rows.extend(note)
+        rows.frombytes(b"".join(starmap(_ROW.pack, beat.played.started)))
         for number, end_s in beat.played.ended:
             rows[number * _WIDTH + _LENGTH] = end_s - rows[number * _WIDTH + _ONSET]
         times_s.append(beat.played.end_s)
-        gain_db.append(master_gain_db(style, cues))
-        lufs.append(default_lufs(cues))
+        if cues != heard:
+            heard, beat_db, beat_lufs = cues, master_gain_db(style, cues), default_lufs(cues)
+        gain_db.append(beat_db)
+        lufs.append(beat_lufs)
         brightness.append(cues.brightness)
         chords += beat.chords
         if not keys or keys[-1][1:] != beat.key[1:]:

@@ -73,7 +73,8 @@ class Timeline:
         return 60 / (strict_bpm or cues.tempo_bpm)
 
 
-@lru_cache(maxsize=256)
+# A path is walked once to fit its bars and again to compose them.
+@lru_cache(maxsize=2048)
 def pinned_cues(
     style: Style, mood: Mood, metre: Metre, shift: Mood, pins: tuple[tuple[str, float], ...]
 ) -> Cues:

@@ -3,7 +3,8 @@
 import contextlib
 import heapq
 import io
-from collections.abc import Iterator
+import struct
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -36,21 +37,27 @@ _FIELDS = {
     PROGRAM: ("program_change", "program", ""),
 }
 _CLOCKS_PER_STEP = 6
-_ROWS_AT_ONCE = 4096
+_HEADER = struct.Struct(">4sIHHH")
+_DELTA_SHIFTS = (28, 21, 14, 7, 0)
 
 
 def to_mido(score: Score) -> MidiFile:
     """The piece as a mido file, equal to what `save_midi` writes."""
-    midi = _streamed_file(score)
-    midi.tracks = [MidiTrack(track) for track in midi.tracks]
-    return midi
+    clock = Clock.of(score)
+    end_tick = _end_tick(score, clock)
+    roles = (_role_track(*each, end_tick) for each in role_events(score, clock, end_tick))
+    return _file([MidiTrack(_conductor_track(score, clock, end_tick)), *map(MidiTrack, roles)])
 
 
 def midi_bytes(score: Score) -> bytes:
     """The contents of the piece's MIDI file."""
-    stream = io.BytesIO()
-    _streamed_file(score).save(file=stream)
-    return stream.getvalue()
+    clock = Clock.of(score)
+    end_tick = _end_tick(score, clock)
+    conductor = io.BytesIO()
+    _file([_conductor_track(score, clock, end_tick)]).save(file=conductor)
+    chunks = [_role_chunk(*each, end_tick) for each in role_events(score, clock, end_tick)]
+    header = _HEADER.pack(b"MThd", 6, 1, 1 + len(chunks), TICKS_PER_BEAT)
+    return b"".join([header, conductor.getvalue()[_HEADER.size :], *chunks])
 
 
 def save_midi(score: Score, path: Path) -> None:
@@ -74,13 +81,7 @@ def to_pretty_midi(score: Score) -> "PrettyMIDI":
     return pretty_midi.PrettyMIDI(mido_object=to_mido(score))
 
 
-def _streamed_file(score: Score) -> MidiFile:
-    """A file whose tracks make their messages as they are read, and so can be read only once."""
-    clock = Clock.of(score)
-    end_tick = _end_tick(score, clock)
-    tracks = [_conductor_track(score, clock, end_tick)] + [
-        _role_track(role, events, end_tick) for role, events in role_events(score, clock, end_tick)
-    ]
+def _file(tracks: list[Iterable[Message | MetaMessage]]) -> MidiFile:
     return MidiFile(type=1, ticks_per_beat=TICKS_PER_BEAT, charset="utf-8", tracks=tracks)
 
 
@@ -123,16 +124,34 @@ def _conductor_track(score: Score, clock: Clock, end_tick: int) -> Iterator[Meta
 def _role_track(role: str, events: Events, end_tick: int) -> Iterator[Message | MetaMessage]:
     yield MetaMessage("track_name", name=role)
     now = 0
-    for start in range(0, len(events), _ROWS_AT_ONCE):
-        for tick, status, first, second in events[start : start + _ROWS_AT_ONCE].tolist():
-            kind, first_name, second_name = _FIELDS[status & 0xF0]
-            # As mido's own `from_bytes` does, at a third of the cost of the constructor.
-            message = Message.__new__(Message)
-            fields = vars(message)
-            fields.update(type=kind, time=tick - now, channel=status & 0x0F)
-            fields[first_name] = first
-            if second_name:
-                fields[second_name] = second
-            yield message
-            now = tick
+    for tick, status, first, second in zip(*(column.data for column in events.T), strict=True):
+        kind, first_name, second_name = _FIELDS[status & 0xF0]
+        # As mido's own `from_bytes` does, at a third of the cost of the constructor.
+        message = Message.__new__(Message)
+        fields = vars(message)
+        fields.update(type=kind, time=tick - now, channel=status & 0x0F)
+        fields[first_name] = first
+        if second_name:
+            fields[second_name] = second
+        yield message
+        now = tick
     yield MetaMessage("end_of_track", time=end_tick - now)
+
+
+def _role_chunk(role: str, events: Events, end_tick: int) -> bytes:
+    """The bytes that mido would write for `_role_track`, without an object for each message."""
+    # The track's end is three bytes too, and so can be one more row.
+    rows = np.vstack([events, [end_tick, *MetaMessage("end_of_track").bytes()]], dtype=np.int32)
+    deltas, status = np.diff(rows[:, 0], prepend=0), rows[:, 1]
+    # Each row has room for the longest message, and `sent` picks the bytes that it needs.
+    table = np.empty((len(rows), len(_DELTA_SHIFTS) + 3), np.uint8)
+    sent = np.ones(table.shape, bool)
+    for column, shift in enumerate(_DELTA_SHIFTS):
+        # Seven bits a byte, with the eighth set in all but the last.
+        table[:, column] = deltas >> shift & 0x7F | 0x80 * (shift > 0)
+        sent[:, column] = deltas >> shift >= (shift > 0)
+    table[:, -3:] = rows[:, 1:]
+    sent[1:, -3] = status[1:] != status[:-1]  # running status
+    sent[:, -1] = status & 0xF0 != PROGRAM
+    data = bytes([0, *MetaMessage("track_name", name=role).bytes()]) + table[sent].tobytes()
+    return b"MTrk" + len(data).to_bytes(4) + data

@@ -25,13 +25,15 @@ def _moved(mood: Mood, by: Mood) -> Mood:
 
 def grid_value(grid: Grid, mood: Mood) -> float:
     """Bilinear interpolation in a grid that spans the plane."""
-    column = tuple(along(row, (mood.valence + 1) / 2) for row in grid)
-    return along(column, (1 - mood.arousal) / 2)
+    place, across = (1 - mood.arousal) / 2 * (len(grid) - 1), (mood.valence + 1) / 2
+    row = int(place)
+    above, below = along(grid[row], across), along(grid[row + (row + 1 < len(grid))], across)
+    return above + (place - row) * (below - above)
 
 
 def along(values: tuple[float, ...], share: float) -> float:
     """Linear interpolation in values that are evenly spread from a share of 0 to one of 1."""
     place = share * (len(values) - 1)
     before = int(place)
-    after = min(before + 1, len(values) - 1)
+    after = before + (before + 1 < len(values))
     return values[before] + (place - before) * (values[after] - values[before])

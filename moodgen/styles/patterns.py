@@ -100,17 +100,15 @@ def hits_of(pattern: Pattern, metre: Metre, onsets_per_beat: float) -> tuple[Hit
     """
     hits: list[Hit] = []
     for player, written in pattern.rows:
-        holding = False
-        for step, token in enumerate(_in_metre(written, pattern.metre, metre)):
-            tones = token.rstrip("!'?^~")
-            if tones == ".":
-                holding = False
-            elif tones != "-" and onsets_per_beat >= _needs(token, step, metre):
-                accent = token.count("!") - token.count("'")
-                hits.append(Hit(step, 1, tones, player, accent, ("^" in token) - ("~" in token)))
-                holding = True
-            elif holding:
-                hits[-1] = hits[-1]._replace(length=hits[-1].length + 1)
+        onset, struck = 0, ""
+        for step, token in enumerate((*_in_metre(written, pattern.metre, metre), ".")):
+            if token == "-" or (token != "." and onsets_per_beat < _needs(token, step, metre)):
+                continue
+            if struck:
+                accent = struck.count("!") - struck.count("'")
+                roll = ("^" in struck) - ("~" in struck)
+                hits.append(Hit(onset, step - onset, struck.rstrip("!'?^~"), player, accent, roll))
+            onset, struck = step, "" if token == "." else token
     return tuple(sorted(hits))
 
 
