@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
 
-.PHONY: demo test test-clients server calibrate fluidsynth client-programs
+.PHONY: demo test test-clients server benchmarks calibrate fluidsynth client-programs
 
 demo: .venv/.installed fluidsynth
 	@mkdir -p out
@@ -75,3 +75,10 @@ test-clients: .venv/.installed-dev
 	@$(MAKE) --no-print-directory -j 2 .venv/.installed-clients client-programs
 	@$(MAKE) --no-print-directory server
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile tests/clients
+
+# The peers are Debian's `fluidsynth` with its bank, and bitcomposer. DATA names the rated music.
+benchmarks: .venv/.installed-dev
+	@$(call provide,fluidsynth:fluidsynth)
+	@[ -e /usr/share/sounds/sf2/FluidR3_GM.sf2 ] || { $(call install,fluid-soundfont-gm,fluid-synth); }
+	$(BIN)/pip install --quiet --no-deps bitcomposer==1.1.1
+	$(BIN)/python benchmarks/everything.py $(if $(DATA),--data $(DATA))
