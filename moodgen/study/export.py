@@ -1,11 +1,14 @@
 """A study's results as files."""
 
+import contextlib
 import datetime
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import msgspec
 from msgspec.structs import asdict
 
 from moodgen.calibration.rated import CLIPS_TABLE, RATINGS_TABLE
@@ -15,6 +18,9 @@ from moodgen.formats.tables import save_table
 from moodgen.study.records import Records, Response
 from moodgen.study.results import Ratings, Results, results_of
 from moodgen.study.settings import MOODS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FORMAT = 1
 SUMMARY = "results.json"
@@ -26,22 +32,29 @@ _FIGURES = ("ratings.png", "words.png")
 
 def export(records: Records, clips_folder: Path, folder: Path) -> list[Path]:
     """Write each file that has anything to hold, and remove the rest of an earlier export."""
-    paths = {name: folder / name for name in (SUMMARY, *_TABLES, *_FIGURES)}
-    _check_folder(folder, paths.values())
+    from moodgen.plots.theme import save_figure
+
     results = results_of(records)
-    with replacing(paths[SUMMARY]) as draft:
-        text = json.dumps({"study_results_format": FORMAT} | results.to_dict(), indent=1)
-        draft.write_text(text + "\n", encoding="utf-8")
-    written = [SUMMARY]
-    for name, rows in _tables(records, results, clips_folder, folder).items():
-        if rows:
-            _save(paths[name], rows)
-            written.append(name)
-    written += _draw(results, folder)
-    for name in paths.keys() - written:
-        with reported(paths[name]):
-            paths[name].unlink(missing_ok=True)
-    return [paths[name] for name in written]
+    tables = _tables(records, results, clips_folder, folder)
+    tables, figures = {name: rows for name, rows in tables.items() if rows}, _figures(results)
+    names = [SUMMARY, *tables, *figures]
+    earlier = _earlier_export(folder)
+    for name in names:
+        if checked_destination(folder / name).exists() and name not in earlier:
+            raise MoodgenError(
+                f"cannot write {folder / name}: no study wrote it; name another folder"
+            )
+    for name in earlier.difference(names):
+        with reported(folder / name):
+            (folder / name).unlink(missing_ok=True)
+    with replacing(folder / SUMMARY) as draft:
+        summary = {"study_results_format": FORMAT, "files": names} | results.to_dict()
+        draft.write_text(json.dumps(summary, indent=1) + "\n", encoding="utf-8")
+    for name, rows in tables.items():
+        _save(folder / name, rows)
+    for name, figure in figures.items():
+        save_figure(figure, folder / name)
+    return [folder / name for name in names]
 
 
 def export_ratings(records: Records, clips_folder: Path, folder: Path) -> Path:
@@ -58,27 +71,30 @@ def _save(path: Path, rows: list[_Row]) -> None:
     save_table(path, list(rows[0]), (row.values() for row in rows))
 
 
-def _check_folder(folder: Path, paths: Iterable[Path]) -> None:
+class _Summary(msgspec.Struct):
+    study_results_format: int
+    files: set[str]
+
+
+def _earlier_export(folder: Path) -> set[str]:
+    """The names of the files that it wrote. The folder is made if need be."""
     with reported(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        summary = folder / SUMMARY
-        ours = summary.is_file() and b'"study_results_format"' in summary.read_bytes()
-    for path in paths:
-        if checked_destination(path).exists() and not ours:
-            raise MoodgenError(f"cannot write {path}: no study wrote it; name another folder")
+        with contextlib.suppress(FileNotFoundError, msgspec.DecodeError):
+            listed = msgspec.json.decode((folder / SUMMARY).read_bytes(), type=_Summary).files
+            return listed & {SUMMARY, *_TABLES, *_FIGURES}
+    return set()
 
 
-def _draw(results: Results, folder: Path) -> Iterator[str]:
+def _figures(results: Results) -> dict[str, "Figure"]:
     from moodgen.plots.study import ratings_figure, word_map_figure
-    from moodgen.plots.theme import save_figure
 
-    plain = results.to_dict()
+    plain, figures = results.to_dict(), {}
     if results.ratings:
-        save_figure(ratings_figure(plain["ratings"]), folder / "ratings.png")
-        yield "ratings.png"
+        figures["ratings.png"] = ratings_figure(plain["ratings"])
     if results.word_map and (n_top := len(results.word_map.top)):
-        save_figure(word_map_figure(plain["word_map"]["words"][:n_top]), folder / "words.png")
-        yield "words.png"
+        figures["words.png"] = word_map_figure(plain["word_map"]["words"][:n_top])
+    return figures
 
 
 def _tables(

@@ -114,10 +114,10 @@ def test_excluding_and_exporting_again_leaves_no_stale_result(take_part, folder,
 
 def test_an_export_replaces_no_one_elses_file(take_part, folder, tmp_path):
     take_part("a", gloomy_ears(), clips=1)
-    (tmp_path / "words.csv").write_text("mine")
+    (tmp_path / "ratings.csv").write_text("mine")
     with pytest.raises(moodgen.MoodgenError, match="no study wrote it"):
         moodgen.Study(folder).export(tmp_path)
-    assert (tmp_path / "words.csv").read_text() == "mine"
+    assert (tmp_path / "ratings.csv").read_text() == "mine"
 
 
 def test_crowded_words_do_not_overlap_or_become_mathematics():
@@ -126,3 +126,11 @@ def test_crowded_words_do_not_overlap_or_become_mathematics():
     figure.draw_without_rendering()
     rooms = [text.get_window_extent() for text in figure.axes[0].texts]
     assert [room.count_overlaps(rooms) for room in rooms] == [1] * 13
+
+
+def test_a_later_export_keeps_a_word_table_that_was_put_beside_it(take_part, folder, tmp_path):
+    take_part("a", gloomy_ears(), clips=1)
+    moodgen.Study(folder).export(tmp_path)
+    (tmp_path / "words.csv").write_text("mine")
+    moodgen.Study(folder).export(tmp_path)
+    assert (tmp_path / "words.csv").read_text() == "mine"
