@@ -10,6 +10,7 @@ from moodgen.core.mood import MoodLike
 from moodgen.core.progress import Progress
 from moodgen.engine.piece import Piece
 from moodgen.engine.request import checked_path, checked_request
+from moodgen.formats.times import checked_fps
 
 if TYPE_CHECKING:
     from moodgen.analysis.analyse import Source
@@ -21,6 +22,7 @@ def generate(
     *,
     mood: MoodLike | None = None,
     path: Iterable[tuple[float, MoodLike]] | PathLike | None = None,
+    fps: float | None = None,
     words: Mapping[str, MoodLike] | PathLike | None = None,
     like: "Source | None" = None,
     follow: bool = False,
@@ -46,6 +48,7 @@ def generate(
         arousal: From −1 (still) to 1 (lively).
         mood: A word such as "eerie", or a pair, in place of the two numbers.
         path: (seconds, mood) points to glide through, or a CSV file of them.
+        fps: The video's frame rate, if that file's times are timecodes such as 00:01:05:12.
         words: Mood words in place of the built-in ones: a mapping to pairs, or a CSV file with
             the columns word, valence and arousal, such as a study's `words.csv`.
         like: Music whose mood to take: anything that `analyse` takes.
@@ -89,7 +92,7 @@ def generate(
     elif follow:
         raise MoodgenError("follow needs `like`, the music whose mood to follow")
     else:
-        moods = checked_path(valence, arousal, mood, path, own_words)
+        moods = checked_path(valence, arousal, mood, path, own_words, fps=checked_fps(fps))
     request = checked_request(
         moods,
         seconds=seconds,
@@ -105,6 +108,12 @@ def generate(
         lufs=lufs,
         soundfont=soundfont,
     )
+    if path is not None and request.seconds and moods.times_s[-1] > request.seconds + 1:
+        warnings.warn(
+            f"the path runs to {moods.times_s[-1]:g} s, but the piece ends at"
+            f" {request.seconds:g} s; a spreadsheet may turn 0:40 into 00:40:00",
+            stacklevel=2,
+        )
     if refine:
         from moodgen.calibration.refine import refined
 

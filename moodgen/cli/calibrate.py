@@ -14,7 +14,7 @@ from moodgen.cli.output import print_json, progress_bar
     "-o", "--output", required=True, metavar="FILE", help="A new style file, or the style's own."
 )
 @click.option("--seeds", type=int, metavar="N", help="Clips at each of 169 moods; 12 by default.")
-@click.option("--model", metavar="FILE", help="Calibrate to this symbolic model.")
+@click.option("--model", metavar="FILE", help="Calibrate to this model; one for audio is slower.")
 @click.option(
     "--ratings", metavar="STUDY", help="Calibrate to listeners: a study's folder or ratings.csv."
 )

@@ -11,7 +11,7 @@ import click
 from moodgen.cli import options
 from moodgen.cli.options import many, one, pairs, typed_mood, typed_number
 from moodgen.cli.output import print_json, progress_bar
-from moodgen.core.errors import MoodgenError
+from moodgen.core.errors import MoodgenError, checked_number
 
 if TYPE_CHECKING:
     from moodgen.engine.piece import Piece
@@ -23,10 +23,11 @@ if TYPE_CHECKING:
 @one("--mood", metavar="WORD", help="A word that `moodgen moods` lists, or V,A.")
 @many("--at", metavar="SECONDS=MOOD", help="A point of a mood path; give several.")
 @one("--path", metavar="CSV", help="A table of seconds and moods.")
+@one("--fps", type=float, metavar="N", help="The frame rate of timecodes such as 00:01:05:12.")
 @one("--words", metavar="CSV", help="Your own mood words, such as a study's words.csv.")
 @one("--like", metavar="FILE", help="Take the mood from this music.")
 @one("--follow", is_flag=True, help="Follow that music's mood over time.")
-@one("--seconds", type=float, metavar="S", help="The exact length; 60 if not given.")
+@one("--seconds", metavar="S", help="The exact length, or m:ss; 60 if not given.")
 @one("--bars", type=int, metavar="N", help="The length in bars.")
 @options.style
 @options.seed
@@ -101,23 +102,28 @@ def _arguments(
     mood: str | None,
     at: Sequence[str],
     path: str | None,
+    seconds: str | None,
     **same_in_python: Any,
 ) -> dict[str, Any]:
     """The arguments of `moodgen.generate`."""
+    from moodgen.core.path import LONGEST_S
+    from moodgen.formats.times import checked_fps, first_hour, time_to_seconds
+
+    def time(text: str, from_hour: int = 0) -> Any:
+        time_s = time_to_seconds(text, fps=checked_fps(same_in_python["fps"]), from_hour=from_hour)
+        return typed_number(text) if time_s is None else time_s
+
     if at and path:
         raise MoodgenError("the mood is given twice; give --at or --path")
-    points = [(_time(when), typed_mood(what)) for when, what in pairs("--at", "SECONDS=MOOD", at)]
+    points = pairs("--at", "SECONDS=MOOD", at)
+    hour = first_hour(when for when, _ in points)
     return same_in_python | {
         "mood": None if mood is None else typed_mood(mood),
-        "path": points or path,
+        "path": [(time(when, hour), typed_mood(what)) for when, what in points] or path,
+        "seconds": None
+        if seconds is None
+        else checked_number("seconds", time(seconds), 1, LONGEST_S),
     }
-
-
-def _time(text: str) -> Any:
-    from moodgen.formats.path_table import clock_to_seconds
-
-    time_s = clock_to_seconds(text)
-    return typed_number(text) if time_s is None else time_s
 
 
 def _unused_name(piece: "Piece") -> str:

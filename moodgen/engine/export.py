@@ -1,6 +1,9 @@
 """Saving a score by suffix, in any number of files at once."""
 
 import contextlib
+import itertools
+import re
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +22,7 @@ from moodgen.formats.audio_write import (
     check_audio_format,
     default_rate,
 )
-from moodgen.formats.saving import checked_destination
+from moodgen.formats.saving import checked_destination, reported
 
 if TYPE_CHECKING:
     from moodgen.engine.sound import Sound
@@ -122,7 +125,33 @@ def _write_audio(
             for block in sound.blocks(progress):
                 for write in writers:
                     write(block)
+    if stems:
+        for path, role in itertools.product(paths, ROLES):
+            if role not in roles:
+                _remove_stale_stem(stem_path(path, role), role)
     return [path for _, path in files]
+
+
+def _remove_stale_stem(path: Path, role: str) -> None:
+    """An earlier piece's stem would pass for one of this piece's. Only moodgen's own is removed."""
+    if not path.exists():
+        return
+    import soundfile
+
+    title = ""
+    with reported(path):
+        with (
+            contextlib.suppress(soundfile.LibsndfileError),
+            path.open("rb") as file,
+            soundfile.SoundFile(file) as sound,
+        ):
+            title = sound.title
+        if re.search(rf", seed \d+\) \({role}\)$", title):
+            path.unlink()
+            outcome = "was an earlier piece's stem, and is removed"
+        else:
+            outcome = "is not one of its stems, and is left alone"
+    warnings.warn(f"this piece has no {role}; {path} {outcome}", stacklevel=5)
 
 
 def _writer(suffix: str) -> Callable[[Score, Path], None]:

@@ -106,7 +106,13 @@ def checked_seed(seed: object) -> int:
 
 
 def checked_path(
-    valence: object, arousal: object, mood: object, path: object, words: MoodWords | None = None
+    valence: object,
+    arousal: object,
+    mood: object,
+    path: object,
+    words: MoodWords | None = None,
+    *,
+    fps: float | None = None,
 ) -> MoodPath:
     """The mood, from whichever one of its three forms was given. It is neutral if none was."""
     numbers = valence is not None or arousal is not None
@@ -117,7 +123,7 @@ def checked_path(
     if isinstance(path, str | os.PathLike):
         from moodgen.formats.path_table import read_mood_path
 
-        return read_mood_path(path, words)
+        return read_mood_path(path, words, fps=fps)
     if path is not None:
         return MoodPath.from_points(path, words)
     point = (0 if valence is None else valence, 0 if arousal is None else arousal)

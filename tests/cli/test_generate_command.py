@@ -81,6 +81,7 @@ def test_lists(run, command, member):
         ("--valence high", "'high'"),
         ("--at calm", "SECONDS=MOOD"),
         ("--at soon=calm", "'soon'"),
+        ("--seconds long", "seconds is 'long'"),
         ("--stile piano", "--style"),
         ("--instrument melody=sitar", "has no sitar"),
         ("--soundfont kept.wav", "kept.wav"),
@@ -143,3 +144,10 @@ def test_help_loads_no_heavy_library(run):
     done = run("--help", [sys.executable, "-X", "importtime", "-m", "moodgen"])
     assert "generate" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_times_may_be_timecodes(run, tmp_path):
+    times = "--at 01:00:00:00=calm --at 01:00:04:12=tense --seconds 00:00:06:06 --fps 24"
+    assert run(f"generate {times} --seed 1 -o a.mid").stderr == ""
+    piece = moodgen.generate(path=[(0, "calm"), (4.5, "tense")], seconds=6.25, seed=1)
+    assert (tmp_path / "a.mid").read_bytes() == piece.midi_bytes()

@@ -101,3 +101,15 @@ def test_play_sends_the_whole_piece_to_the_device(piece, monkeypatch):
     monkeypatch.setattr(speakers, "speakers", lambda rate: contextlib.nullcontext(device))
     piece.play(RATE)
     assert np.array_equal(np.concatenate(device), piece.audio(RATE))
+
+
+@pytest.mark.parametrize("suffix", ["wav", "FLAC", "ogg", "opus", "mp3"])
+def test_saving_fewer_stems_removes_the_stale_ones_and_no_other_file(tmp_path, suffix):
+    choices = {"mood": "happy", "seconds": 2, "seed": 1}
+    song, own = tmp_path / f"é.{suffix}", tmp_path / f"é.drums.{suffix}"
+    assert tmp_path / f"é.melody.{suffix}" in moodgen.generate(**choices).save(song, stems=True)
+    own.write_text("my own")
+    with pytest.warns(UserWarning, match="this piece has no") as told:
+        files = moodgen.generate(**choices, without=["melody"]).save(song, stems=True)
+    assert set(tmp_path.iterdir()) == {*files, own}
+    assert {str(each.message).split()[-1] for each in told} == {"removed", "alone"}
