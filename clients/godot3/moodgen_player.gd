@@ -112,10 +112,13 @@ func pause() -> void:
 
 
 func resume() -> void:
-	if not paused:
-		send({"type": "resume"})
 	paused = false
 	stream_paused = false
+
+
+func restart() -> void:
+	send({"type": "restart"})
+	resume()
 
 
 func send(request: Dictionary) -> void:

@@ -81,10 +81,12 @@ class MoodgenPlayer:
         self.paused = True
 
     def resume(self):
-        """Play on after a pause, or start again after an ending."""
-        if not self.paused:
-            self.send("resume")
         self.paused = False
+
+    def restart(self):
+        """Open a new movement, as after an ending."""
+        self.send("restart")
+        self.resume()
 
     def send(self, kind, **fields):
         """Send any message of the protocol. With no server, it is dropped."""

@@ -86,11 +86,13 @@ namespace Moodgen
         /// <summary>Fades out within the next Read, and keeps the place.</summary>
         public void Pause() => ring.Paused = true;
 
-        /// <summary>Plays on after a pause, or starts again after an ending.</summary>
-        public void Resume()
+        public void Resume() => ring.Paused = false;
+
+        /// <summary>Opens a new movement, as after an ending.</summary>
+        public void Restart()
         {
-            if (!Paused) Send(new Message("resume"));
-            ring.Paused = false;
+            Send(new Message("restart"));
+            Resume();
         }
 
         /// <summary>Sends any message of the protocol. With no server, it is dropped.</summary>

@@ -13,7 +13,7 @@ from moodgen.core.errors import MoodgenError
 from moodgen.core.notes import Note, Notes
 from moodgen.core.score import Ending, Score
 from moodgen.engine.clip import compose_score, composer_for
-from moodgen.engine.level import default_lufs, master_gain_db
+from moodgen.engine.level import default_lufs, note_gain_db
 from moodgen.engine.timeline import RING_S
 from moodgen.render.presets import LONGEST_RING_S
 
@@ -98,11 +98,11 @@ def _stingers(level: Level, loop: Score) -> dict[str, Score]:
     composer.next_beat(cues)
     scores = {}
     for name, stinger in style.stingers.table.items():
-        notes, played_at = play_stinger(stinger, composer, step=0, tempo_bpm=level.tempo_bpm)
+        notes, played_at, _ = play_stinger(stinger, composer, step=0, tempo_bpm=level.tempo_bpm)
         if not notes:
             continue
         # As in live play, it is struck hard, but is as loud as the mood that it interrupts.
-        gain_db = master_gain_db(style, played_at) - default_lufs(played_at) + default_lufs(cues)
+        gain_db = note_gain_db(style, played_at) + default_lufs(cues)
         end_s = max(note.onset_s + note.length_s for note in notes)
         scores[checked_name("stinger", name)] = replace(
             loop,

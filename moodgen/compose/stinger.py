@@ -34,6 +34,8 @@ class Flourish(NamedTuple):
     """Timed from its own start."""
     cues: Cues
     """Those that it is played at, which decide its gain."""
+    concludes: bool
+    """Whether it moves to a close on the tonic."""
 
 
 def play_stinger(stinger: Stinger, composer: Composer, *, step: int, tempo_bpm: float) -> Flourish:
@@ -70,9 +72,10 @@ def play_stinger(stinger: Stinger, composer: Composer, *, step: int, tempo_bpm: 
                     slurred=instrument_for(written.program).sustains,
                 )
             )
+    concludes = len(spans) > 1 and spans[-1].chord.tones[0] == sounding.tonic % 12
     # Where two parts would strike one key together, the lower keeps it.
     by_key = {(note.onset_s, note.program, note.pitch): note for note in notes}
-    return Flourish([by_key[key] for key in sorted(by_key)], cues)
+    return Flourish([by_key[key] for key in sorted(by_key)], cues, concludes)
 
 
 def _spans(stinger: Stinger, sounding: Chord, *, minor: bool) -> list[Span]:

@@ -31,3 +31,8 @@ def master_gain_db(style: Style, cues: Cues) -> float:
     if isinstance(trim_db, tuple):
         trim_db = along(trim_db, cues.dynamics)
     return default_lufs(cues) - played + trim_db
+
+
+def note_gain_db(style: Style, cues: Cues) -> float:
+    """`master_gain_db` less the mood's loudness, for where that is applied apart."""
+    return master_gain_db(style, cues) - default_lufs(cues)

@@ -26,6 +26,7 @@ _ARGUMENTS = {
     "duck": ("db", "for_s", "over_s"),
     "style": ("style",),
     "end": ("bars",),
+    "restart": (),
     "pause": (),
     "resume": (),
 }

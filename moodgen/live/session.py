@@ -4,6 +4,7 @@ import asyncio
 import base64
 import contextlib
 import time
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 
@@ -25,6 +26,7 @@ _TURN_S = 0.002
 """Work after which the other connections get a turn."""
 _FAIR_LEAD_S = 2.0
 """A client that is further ahead of the clock than this is not listening live, and can wait."""
+_MOST_SLOW_ANSWERS = 4
 _LONGEST_ERROR = 400
 
 Answer = dict[str, object]
@@ -35,7 +37,7 @@ class Session:
         self._socket, self._hub = socket, hub
         self._worked_s = 0.0
         self._served_until = 0.0
-        self._slow_answer: asyncio.Task[None] | None = None
+        self._slow_answers: deque[asyncio.Task[None]] = deque()
 
     async def run(self) -> None:
         try:
@@ -53,8 +55,8 @@ class Session:
                 await self._give_way(_TURN_S / 20)
         finally:
             self._hub.engines.pop(self, None)
-            if self._slow_answer:
-                self._slow_answer.cancel()
+            for task in self._slow_answers:
+                task.cancel()
 
     async def _answer(self, message: messages.Request | Command) -> None:
         match message:
@@ -74,6 +76,7 @@ class Session:
                     seed=engine.seed,
                     sample_rate=engine.sample_rate,
                     stingers=engine.stingers,
+                    ended=engine.ended,
                     **engine.mood._asdict(),
                 )
             case messages.Pull(frames):
@@ -117,7 +120,8 @@ class Session:
     ) -> None:
         """Slow answers are made on another thread while the audio goes on, one at a time."""
 
-        async def answer(passage: Passage) -> None:
+        async def answer(passage: Passage, earlier: list[asyncio.Task[None]]) -> None:
+            await asyncio.gather(*earlier)
             began = time.perf_counter()
             with contextlib.suppress(WebSocketDisconnect, RuntimeError):
                 try:
@@ -127,9 +131,10 @@ class Session:
             # A client that asks without a break waits its turn like any greedy one.
             await asyncio.sleep((time.perf_counter() - began) * (self._hub.n_connections - 1))
 
-        if self._slow_answer:
-            await self._slow_answer
-        self._slow_answer = asyncio.create_task(answer(self._engine.recent(seconds)))
+        tasks = self._slow_answers
+        if len(tasks) == _MOST_SLOW_ANSWERS:
+            await tasks.popleft()
+        tasks.append(asyncio.create_task(answer(self._engine.recent(seconds), list(tasks))))
 
     async def _give_way(self, worked_s: float) -> None:
         """A greedy client rests for as long as it works, once for each other client."""

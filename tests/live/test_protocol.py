@@ -23,7 +23,7 @@ VALID = [
     {"type": "duck", "db": 6, "for_s": 1},
     {"type": "style", "style": "chiptune"},
     {"type": "end", "bars": 1},
-    {"type": "resume"},
+    {"type": "restart"},
     {"type": "analyse", "seconds": 5},
     {"type": "midi", "seconds": 5},
     {"type": "start", "seed": 1, "key": "D", "metre": "5/4", "sample_rate": 48_000, "mood": "sad"},

@@ -186,7 +186,7 @@ def test_stingers_are_in_key_in_time_and_in_range(style):
     seconds(engine, 0.3)
     for name, third in {"victory": 4, "defeat": 3}.items():
         engine.stinger(name)
-        assert level_db(seconds(engine, 3.3)) > -35
+        assert level_db(seconds(engine, 4.8)) > -35
         events = engine.events()
         (start,) = of_type(events, "stinger")
         assert start["frame"] in [beat["frame"] for beat in of_type(events, "beat")]
@@ -216,6 +216,55 @@ def test_a_light_stinger_takes_the_chord_that_is_sounding(name):
             assert event["pitch"] % 12 in tones
             n_notes += 1
     assert n_notes > 30
+
+
+def test_the_music_comes_back_on_the_tonic_at_a_barline_however_many_hits_follow():
+    engine = Engine(-0.6, 0.6, style="orchestral", seed=3, key="D", note_events=True)
+    seconds(engine, 5)
+    engine.events()
+    engine.stinger("Danger")
+    for _ in range(16):
+        seconds(engine, 0.4)
+        engine.stinger("hit")
+    events = engine.events()
+    danger, (section,) = of_type(events, "stinger")[0], of_type(events, "section")
+    assert section["frame"] in [bar["frame"] for bar in of_type(events, "bar")]
+    assert next(e for e in of_type(events, "chord") if e["frame"] > danger["frame"])["root"] == 2
+    music = [e for e in of_type(events, "note") if e["layer"] != "stinger" and e["gain"]]
+    after = [note for note in music if note["frame"] >= danger["frame"]]
+    assert 0 <= after[0]["frame"] - section["frame"] < 0.05 * RATE
+    assert min(note["gain"] for note in after) >= 0.6
+
+
+@pytest.mark.parametrize(("name", "last_layer"), [("victory", True), ("danger", False)])
+def test_a_stinger_that_closes_on_the_tonic_is_the_ending(name, last_layer):
+    engine = Engine(-0.6, 0.6, style="rock", seed=3, note_events=True)
+    seconds(engine, 3)
+    engine.stinger(name)
+    engine.end()
+    sound, events = seconds(engine, 16), engine.events()
+    (ended,) = of_type(events, "ended")
+    assert (of_type(events, "note")[-1]["layer"] == "stinger") == last_layer
+    assert engine.ended
+    assert np.abs(sound[ended["frame"] - 3 * RATE :]).max() < 0.01
+
+
+def test_ended_comes_once_for_each_end_and_never_over_music():
+    engine = Engine(0.5, 1, seed=1)
+    engine.end(1)
+    seconds(engine, 2)
+    engine.resume()
+    engine.restart()
+    assert level_db(seconds(engine, 6)[-RATE:]) > -35
+    assert not of_type(engine.events(), "ended")
+    for wait_s in (9, 0.1):
+        engine.end(1)
+        seconds(engine, wait_s)
+        assert len(of_type(engine.events(), "ended")) == 1
+    for _ in range(40):
+        engine.stinger("discovery")
+        seconds(engine, 0.5)
+    assert len(engine.state()) < 20_000
 
 
 def test_a_stinger_struck_on_every_block_is_not_piled_up():
@@ -252,7 +301,8 @@ def test_an_ending_closes_on_the_tonic_falls_silent_and_can_start_again(style, b
     assert of_type(events, "chord")[-1]["root"] == 2
     assert level_db(sound[ended["frame"] - RATE :][:4800]) < -55
     assert np.abs(sound[-RATE:]).max() < 1e-5
-    engine.resume()
+    engine.pause()
+    engine.restart()
     assert level_db(seconds(engine, 2)) > -35
     assert of_type(engine.events(), "bar")[0]["frame"] < 25.1 * RATE
 

@@ -33,6 +33,7 @@ def steer_at_random(engine, chance):
             engine.pause,
             engine.resume,
             engine.resume,
+            engine.restart,
         ]
     )()
 
@@ -61,19 +62,17 @@ def test_any_performance_stays_clean_replays_and_restores(seed, tmp_path):
     struck = sum(event["type"] == "note" and event["gain"] > 0 for event in events)
     assert sum(len(track.notes) for track in midi.instruments) == pytest.approx(struck, rel=0.1)
 
+    engine.resume()
     state = engine.state()
     assert len(json.dumps(state)) < 40_000
     restored = Engine.restore(state, note_events=True)
     futures = []
     for each in (engine, restored):
-        each.read(4096)
-        each.resume()
-        each.events()
         each.read(5 * RATE)
         futures.append([{**event, "frame": 0, "gain": 0} for event in each.events()])
-    # A restored engine's blocks begin elsewhere, so a command can land a few notes apart.
+    # Only a restart falls where the blocks do, and a restored engine's begin elsewhere.
     beats = [[(e["bar"], e["beat"]) for e in future if e["type"] == "beat"] for future in futures]
-    assert len(set(beats[0]) ^ set(beats[1])) <= 2
+    assert len(set(beats[0]) ^ set(beats[1])) <= 1
 
 
 @pytest.mark.parametrize("style", ["piano", "orchestral"])
@@ -89,7 +88,7 @@ def test_a_restored_engine_plays_on_with_the_same_sound_and_events(style):
     restored = Engine.restore(kept, note_events=True)
     ours, theirs = restored.read(8 * RATE), engine.read(8 * RATE)
     assert [
-        event | {"frame": event["frame"] + start} for event in restored.events()
+        event | {"frame": event["frame"] + start} for event in restored.events()[2:]
     ] == engine.events()
     assert np.abs(ours[:16]).max() < 1e-3
     early = slice(2048, RATE // 4)
@@ -110,6 +109,17 @@ def test_the_midi_of_a_take_has_its_notes_on_its_bars():
     assert take.score.bar_times_s == pytest.approx(times_s["bar"], abs=1e-4)
     assert take.midi_bytes() == engine.recent().midi_bytes()
     assert moodgen.analyse(engine.recent(4)).arousal > moodgen.analyse(take).arousal
+
+
+def test_a_state_saved_in_a_pause_plays_and_its_take_lines_up_with_its_sound():
+    engine = Engine(0.4, -0.6, style="ambient", seed=5)
+    engine.read(100_000)
+    engine.pause()
+    restored = Engine.restore(engine.state(), log=True)
+    assert np.abs(restored.read(RATE // 2)).max() > 0.01
+    assert [event["type"] for event in restored.events()[:2]] == ["section", "chord"]
+    assert restored.take().score.seconds == pytest.approx(0.5)
+    assert restored.take().notes.onset_s[0] == 0
 
 
 def test_a_state_outlives_a_change_to_its_style(tmp_path):

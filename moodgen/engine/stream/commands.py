@@ -61,7 +61,6 @@ class Sting(_Command, tag="stinger"):
     """None leaves it to the stinger."""
 
     def __post_init__(self) -> None:
-        self.name = str(self.name).strip()
         self.when = None if self.when is None else _when(self.when)
 
 
@@ -95,7 +94,11 @@ class Resume(_Command, tag="resume"):
     pass
 
 
-Command = SetMood | SetLayer | Sting | Duck | SetStyle | End | Pause | Resume
+class Restart(_Command, tag="restart"):
+    pass
+
+
+Command = SetMood | SetLayer | Sting | Duck | SetStyle | End | Restart | Pause | Resume
 COMMANDS: dict[str, type[Command]] = {
     str(kind.__struct_config__.tag): kind for kind in get_args(Command)
 }

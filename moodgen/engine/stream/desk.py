@@ -9,6 +9,7 @@ from msgspec import Struct
 from moodgen.compose.state import State
 from moodgen.core.mood import Mood
 from moodgen.core.notes import ROLES, Note
+from moodgen.core.score import KeyMark
 from moodgen.engine.stream.commands import LAYERS, STINGER_LAYER
 
 DUCK_DB = "duck_db"
@@ -77,6 +78,14 @@ class Closing(Struct, frozen=True):
     end_s: float
 
 
+class Interruption(Struct, frozen=True):
+    """A stinger has silenced the music, which comes back at a barline."""
+
+    until_s: float
+    concludes: bool
+    """Whether it closes on the tonic, and so can serve as an ending."""
+
+
 class Desk(Struct, kw_only=True):
     style: str
     """As the user named it."""
@@ -94,6 +103,9 @@ class Desk(Struct, kw_only=True):
     anew: bool = False
     closing_bars: int = 0
     closing: Closing | None = None
+    ended: bool = False
+    interruption: Interruption | None = None
+    key: KeyMark | None = None
     moves: dict[str, Move] = {}
     stingers: dict[str, str] = {}
     """Those that wait, and for what."""
@@ -103,6 +115,8 @@ class Desk(Struct, kw_only=True):
     stung_s: dict[str, float] = {}
     events: list[tuple[float, Event]] = []
     """Those not yet heard, in order."""
+    standing: dict[str, Event] = {}
+    """The latest `section` and `chord` that were heard."""
 
     def mood_at(self, time_s: float) -> Mood:
         return Mood(self.faders["valence"].at(time_s), self.faders["arousal"].at(time_s))

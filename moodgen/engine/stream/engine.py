@@ -5,7 +5,7 @@ import os
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Self
 
@@ -109,9 +109,11 @@ class Engine:
         log: bool = False,
         note_events: bool = False,
     ) -> Self:
-        """An engine that plays on from where `state` was taken. Its frames count from 0."""
+        """An engine that plays on from where `state` was taken. It is not paused."""
         place = unsealed(state, Place, what="an engine's state", most_bytes=_LARGEST_STATE_BYTES)
         place.sample_rate = _checked_rate(place.sample_rate if sample_rate is None else sample_rate)
+        place.desk.paused = False
+        place.desk.events[:0] = [(place.heard_s, event) for event in place.desk.standing.values()]
         engine = cls.__new__(cls)
         engine._open(place, styles, soundfont, log=log, note_events=note_events)
         return engine
@@ -140,6 +142,9 @@ class Engine:
         )
         self._stream.conductor.note_events = checked_flag("note_events", note_events)
         player = self._stream.conductor.player
+        self._stream.conductor.transcript.open_within(
+            place.desk, player.composer.style, place.heard_s
+        )
         self._latest_style = player.next_style or player.composer.style
         self._warming(player.composer.style)()
         self._stream.warm_up()
@@ -211,8 +216,11 @@ class Engine:
         self.send(commands.Pause())
 
     def resume(self) -> None:
-        """Play on after a pause, or start again after an ending."""
         self.send(commands.Resume())
+
+    def restart(self) -> None:
+        """Open a new movement: at the next bar, or once an ending has rung. It ends any pause."""
+        self.send(commands.Restart())
 
     def end(self, bars: int = 2) -> None:
         """From the next bar, close in 1 to 4 bars. The `ended` event and silence follow."""
@@ -223,10 +231,14 @@ class Engine:
         style = None
         if isinstance(command, commands.SetStyle):
             style = self._find_style(command.style)
+            if style.parts.table.keys() <= set(self._stream.desk.composer.brief.without):
+                raise MoodgenError(
+                    f"every role of {style.name} is left out; at least one must play"
+                )
             in_background(self._warming(style))
             self._latest_style = style
-        elif isinstance(command, commands.Sting) and command.name not in self.stingers:
-            raise unknown("stinger", command.name, self.stingers)
+        elif isinstance(command, commands.Sting):
+            command.name = _known("stinger", command.name, self.stingers)
         self._orders.append((command, style))
         if self._lock.acquire(blocking=False):
             try:
@@ -242,6 +254,14 @@ class Engine:
     def style(self) -> str:
         """The name of the style that is playing."""
         return self._stream.conductor.player.composer.style.name
+
+    @property
+    def paused(self) -> bool:
+        return self._stream.desk.paused
+
+    @property
+    def ended(self) -> bool:
+        return self._stream.desk.ended
 
     @property
     def mood(self) -> Mood:
@@ -311,6 +331,8 @@ class Engine:
             coming and (frame := round((coming[0][0] - origin_s) * self.sample_rate)) < self._heard
         ):
             event = coming.pop(0)[1]
+            if event["type"] in ("section", "chord"):
+                self._stream.desk.standing[event["type"]] = event
             self._events.append(
                 {"type": event["type"], "frame": max(frame, 0) + self.frame - self._heard} | event
             )
@@ -321,9 +343,11 @@ def _checked_rate(sample_rate: object) -> int:
 
 
 def _style_file(styles: Mapping[str, PathLike] | None, name: PathLike) -> PathLike:
-    if styles is None:
-        return name
-    for known, file in styles.items():
+    return name if styles is None else styles[_known("style", name, styles)]
+
+
+def _known(kind: str, name: object, names: Collection[str]) -> str:
+    for known in names:
         if known.lower() == str(name).strip().lower():
-            return file
-    raise unknown("style", name, styles)
+            return known
+    raise unknown(kind, name, names)

@@ -18,7 +18,7 @@ def announce_beat(desk: Desk, draft: Draft, tempo_bpm: float) -> None:
     chords = {backing.span.start: backing.span.chord for backing in state.backings}
     for step in range(first_step, first_step + STEPS_PER_BEAT):
         at_s = played.start_s + (played.end_s - played.start_s) * (step - first_step) / 4
-        if chord := chords.get(step):
+        if beat.chords and (chord := chords.get(step)):
             desk.announce(
                 at_s,
                 "chord",

@@ -74,32 +74,65 @@ class Player:
             return middle_s
         return None if (step if when == "bar" else step % pulse) else self.next_beat_s
 
+    @property
+    def closing(self) -> bool:
+        """Whether an ending is under way, or over."""
+        return self._desk.composer.brief.n_bars is not None
+
+    @property
+    def returns(self) -> bool:
+        """Whether the next beat is the one on which the music comes back after a stinger."""
+        gap = self._desk.interruption
+        return bool(
+            gap and not self.next_step and not self.closing and self.next_beat_s >= gap.until_s
+        )
+
+    def interrupts(self, name: str) -> bool:
+        stinger = self.composer.style.stingers.table.get(name)
+        return stinger is not None and not stinger.under
+
     def drafted(self) -> Draft:
         if self.draft:
             return self.draft
-        desk, downbeat = self._desk, not self.next_step
-        style = (downbeat and self.next_style) or self.composer.style
+        desk, returns = self._desk, self.returns
+        turns = not self.next_step and not self.closing
+        style = (turns and self.next_style) or self.composer.style
         composer, cues = self.composer.forked(style), self.cues_at(self.next_beat_s, style)
-        anew = downbeat and (desk.anew or style is not self.composer.style)
+        unheard = bool(desk.interruption) and not returns
+        # An ending waits for a stinger that would drown it.
+        closes = turns and not unheard and not any(map(self.interrupts, desk.stingers))
         beat = composer.next_beat(
             cues,
             strict_bpm=desk.pins.get("tempo_bpm"),
-            anew=anew,
-            closing_bars=desk.closing_bars * downbeat,
+            anew=turns and (desk.anew or returns or style is not self.composer.style),
+            closing_bars=desk.closing_bars * closes,
         )
-        self.draft = Draft(composer, beat, cues, _with_lengths(beat, composer))
+        if unheard:
+            beat = beat._replace(section=None, chords=[])
+        self.draft = Draft(composer, beat, cues, [] if unheard else _with_lengths(beat, composer))
         return self.draft
 
     def commit(self) -> Draft:
         """Make the draft the music."""
         draft, desk = self.drafted(), self._desk
-        if not self.next_step:
+        if self.returns:
+            desk.interruption = None
+        if not self.next_step and not self.closing:
             desk.style, desk.next_style = desk.next_style or desk.style, None
             desk.fingerprint, self.next_style = draft.composer.style.fingerprint, None
-            desk.anew, desk.closing_bars = False, 0
+            desk.anew = False
         self.composer, desk.composer, self.draft = draft.composer, draft.composer.state, None
-        desk.beat_s = draft.beat.played.start_s
+        desk.beat_s, desk.closing_bars = (
+            draft.beat.played.start_s,
+            desk.closing_bars * (not self.closing),
+        )
         return draft
+
+    def stop(self) -> None:
+        """End the piece at this barline, with no cadence of its own."""
+        state = self._desk.composer
+        state.brief = replace(state.brief, n_bars=state.performer.beat // self.metre.beats)
+        self._desk.closing_bars, self.draft = 0, None
 
     def reopen(self) -> None:
         """Give up an ending. If it is over, the music starts again now, after bars of rest."""
@@ -111,7 +144,8 @@ class Player:
             performer.clock_s = max(desk.now_s, performer.clock_s + performer.delay_s)
             performer.delay_s, performer.sounding = 0.0, []
         state.brief = replace(state.brief, n_bars=None)
-        desk.anew, desk.closing, self.draft = True, None, None
+        desk.closing = self.draft = None
+        desk.ended = False
 
 
 def _with_lengths(beat: Beat, composer: Composer) -> list[Note]:

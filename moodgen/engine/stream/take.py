@@ -123,7 +123,9 @@ class Take(Passage):
 
     def _stream(self, transcript: Transcript) -> Stream:
         start = copy.deepcopy(self._log.start)
-        return Stream(start, find_style=self._find_style, bank=self._bank, transcript=transcript)
+        stream = Stream(start, find_style=self._find_style, bank=self._bank, transcript=transcript)
+        transcript.open_within(start.desk, stream.conductor.player.composer.style, start.heard_s)
+        return stream
 
     def _obeyed(self, stream: Stream) -> Iterator[int]:
         """The first frame of each block, once the commands before it are obeyed."""

@@ -15,6 +15,8 @@ from moodgen.core.score import ChordMark, KeyMark, Score, Section
 from moodgen.engine.stream.desk import Desk, LiveNote
 from moodgen.styles.schema import Style
 
+_SHORTEST_S = 1e-4
+
 
 class _Marks(NamedTuple):
     number: int
@@ -36,6 +38,14 @@ class Transcript:
         other = Transcript(keep_s=self._keep_s)
         other._beats, other._notes = self._beats.copy(), self._notes.copy()
         return other
+
+    def open_within(self, desk: Desk, style: Style, at_s: float) -> None:
+        """Begin part of the way through a bar, which is squeezed into the time that is left."""
+        if desk.key:
+            beats = desk.composer.brief.metre.beats
+            downbeat = (desk.composer.performer.beat - 1) // beats * beats
+            self._beats.append(_Marks(downbeat, at_s, at_s + 0.5, None, desk.key, [], style))
+            self.add_notes((n for n in desk.notes if n.note.onset_s < desk.now_s), desk)
 
     def add_beat(self, number: int, beat: Beat, style: Style) -> None:
         played = beat.played
@@ -69,14 +79,15 @@ class Transcript:
         rows = [
             live.note._replace(
                 velocity=min(max(round(live.note.velocity * math.sqrt(gain)), 1), 127),
-                onset_s=live.note.onset_s - first.start_s,
-                length_s=min(live.end_s, end_s) - live.note.onset_s,
-                onset_beats=float(np.interp(live.note.onset_s, times_s, range(len(times_s))))
-                if live.in_stinger
+                onset_s=onset_s - first.start_s,
+                length_s=min(live.end_s, end_s) - onset_s,
+                onset_beats=float(np.interp(onset_s, times_s, range(len(times_s))))
+                if live.in_stinger or onset_s > live.note.onset_s
                 else live.note.onset_beats - first.number,
             )
             for live, gain in self._notes
-            if first.start_s <= live.note.onset_s < min(end_s, live.end_s)
+            if (onset_s := max(live.note.onset_s, first.start_s)) + _SHORTEST_S
+            < min(end_s, live.end_s)
         ]
         keys = {beat.key.bar: beat.key._replace(bar=beat.key.bar - first_bar) for beat in beats}
         styles = list(dict.fromkeys(beat.style for beat in beats))

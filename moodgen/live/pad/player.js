@@ -94,7 +94,7 @@ export class Player {
     if (state() === "ready") return this.#begin(this.#firstSeed);
     if (state() === "playing") return this.#rest("paused", "Paused");
     if (state() === "ended") {
-      this.#music.send("resume");
+      this.#music.send("restart");
       this.#ending = false;
     }
     this.#play();

@@ -133,12 +133,15 @@ func pause() -> void:
 	stream_paused = true
 
 
-## Plays on after a pause, or starts again after an ending.
 func resume() -> void:
-	if not paused:
-		send({"type": "resume"})
 	paused = false
 	stream_paused = false
+
+
+## Opens a new movement, as after an ending.
+func restart() -> void:
+	send({"type": "restart"})
+	resume()
 
 
 ## Sends any message of the protocol. With no server, it is dropped.
