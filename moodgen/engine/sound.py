@@ -218,6 +218,8 @@ class Sound:
         if score.loop:
             # The last beat leads to the first point of the next lap.
             points = points[:-1]
+        if not np.ptp(score.brightness):
+            points = points[:1]
         for lap in self._lap_frames(lead) if score.loop else (0,):
             for at_s, brightness in map(np.ndarray.tolist, points):
                 yield at_s + lap / self.sample_rate, brightness

@@ -22,6 +22,9 @@ from moodgen.render.soundfont import KIT_BANK, read_layout, unusable, write_deco
 from moodgen.render.store import FORMAT, SEGMENT, Store, cache_folder
 from moodgen.render.treatment import Treatment, shipped_treatments, treated, value_at
 
+_PITCHED_STEP = 6 * SEGMENT
+"""Long calls leave the interpreter to other threads. Drums are short, so keep short ones."""
+
 
 class Bank:
     """Open one with `checked_bank`. It may be shared between threads."""
@@ -74,24 +77,26 @@ class Bank:
         n_frames: int,
         release_frame: int | None = None,
     ) -> Samples:
-        """One treated note as (2, frames), cut after the segment in which it falls silent.
+        """One treated note as (channels, frames), cut soon after it falls silent.
 
         Frames are multiples of `SEGMENT`. Each note gets a new synthesiser, which is cheap, and
         is the only way to be sure that it owes nothing to the notes before it.
         """
         library, treatment = fluidsynth(), self.treatment(program)
+        step = release_frame or (SEGMENT if program >= FIRST_KIT else _PITCHED_STEP)
         out = np.empty((2, n_frames), np.float32)
         left, right = (row.ctypes.data for row in out)
         with self._sounding(program, pitch, velocity, sample_rate) as synth:
-            for at in range(0, n_frames, SEGMENT):
+            for at in range(0, n_frames, step):
                 with self._lock:
                     if at and not library.fluid_synth_get_active_voice_count(synth):
                         out = out[:, :at]
                         break
                     if at == release_frame:
                         library.fluid_synth_stop(synth, 0)
+                n_next = min(step, n_frames - at)
                 # This alone leaves the samples' shared counts as they are, so it needs no lock.
-                library.fluid_synth_write_float(synth, SEGMENT, left, at, 1, right, at, 1)
+                library.fluid_synth_write_float(synth, n_next, left, at, 1, right, at, 1)
         return treated(out, treatment, sample_rate)
 
     @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """The gain curves and the interpolating filter that the renderer's stages share."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -11,9 +12,25 @@ STEP = 128
 QUICK_TAPS = 8
 """numpy correlates up to 11 taps quickly, and without BLAS."""
 
+_BLENDED_AT_ONCE = 1024
+
 
 def db_to_gain(db: float) -> float:
     return float(10 ** (db / 20))
+
+
+def peak(sound: Samples) -> float:
+    return float(max(sound.max(), -sound.min()))
+
+
+def blend(gains: Samples, rows: Samples, out: Samples) -> Samples:
+    """Write `gains @ rows`, in pieces too small to wake BLAS's threads, which would spin."""
+    width = math.gcd(out.shape[1], _BLENDED_AT_ONCE)
+    pieces, into = (
+        a.reshape(len(a), a.shape[1] // width, width).swapaxes(0, 1) for a in (rows, out)
+    )
+    np.matmul(gains, pieces, out=into)
+    return out
 
 
 def ramps(points: FloatArray, step: int) -> Samples:

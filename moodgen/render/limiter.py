@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from moodgen.core.arrays import FloatArray, Samples
-from moodgen.render.curves import QUICK_TAPS, STEP, db_to_gain, interpolator, ramps
+from moodgen.render.curves import QUICK_TAPS, STEP, db_to_gain, interpolator, peak, ramps
 
 CEILING_DB = -1.5
 """Half a decibel under the promise, for meters that interpolate differently."""
@@ -29,6 +29,7 @@ class Limiter:
         self.delay_frames = (self._attack + 2) * STEP
         self._before: Samples = np.zeros((n_rows, self.delay_frames), np.float32)
         self._cuts_db: FloatArray = np.zeros(2 * self._attack + 1)
+        self._cutting = False
 
     def process(self, sound: Samples) -> Samples:
         """(rows, frames) in and out, `delay_frames` late."""
@@ -38,9 +39,11 @@ class Limiter:
         out, ahead = joined[:, :n_frames], joined[:, -n_frames - 2 * STEP :]
         if len(ahead) > 2:
             ahead = ahead.reshape(-1, 2, ahead.shape[1]).sum(axis=0)
-        excess_db = _excess_db(ahead)
-        if excess_db.any() or self._cuts_db.any():
-            out *= ramps(10 ** (self._smoothed(excess_db) / -20), STEP)
+        if self._cutting or peak(ahead) > _NEAR:
+            excess_db = _excess_db(ahead)
+            if self._cutting or excess_db.any():
+                out *= ramps(10 ** (self._smoothed(excess_db) / -20), STEP)
+                self._cutting = bool(self._cuts_db.any())
         return out
 
     def _smoothed(self, excess_db: FloatArray) -> FloatArray:
@@ -58,7 +61,7 @@ def _excess_db(sound: Samples) -> FloatArray:
     """How far the true peak of each step of stereo is over the ceiling, but for the outer two."""
     excess_db = np.zeros(sound.shape[1] // STEP - 2)
     for side in sound:
-        if max(side.max(), -side.min()) <= _NEAR:
+        if peak(side) <= _NEAR:
             continue
         steps = np.flatnonzero((np.abs(side[STEP:-STEP]) > _NEAR).reshape(-1, STEP).any(axis=1))
         spans = side[STEP - _TAPS // 2 + STEP * steps[:, None] + np.arange(STEP + _TAPS)]

@@ -2,8 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Mapping
-from operator import itemgetter
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +11,10 @@ from moodgen.core.arrays import Samples
 from moodgen.core.notes import ROLES, Note
 from moodgen.core.score import Channel, Mix
 from moodgen.render.bank import Bank
-from moodgen.render.curves import db_to_gain, ramps
+from moodgen.render.curves import blend, db_to_gain, ramps
 from moodgen.render.voice import Voice
 
-_LONGEST_SPAN = 16_384
+_USUAL_ROWS = 12
 
 
 class _Strip(NamedTuple):
@@ -27,32 +26,40 @@ class _Strip(NamedTuple):
 
 
 class Mixer:
-    def __init__(self, mix: Mix, *, sample_rate: int, bank: Bank, most_frames: int) -> None:
+    """There is an output for each role in `stems`, or with none, one for all."""
+
+    def __init__(
+        self, mix: Mix, *, sample_rate: int, bank: Bank, most_frames: int, stems: Sequence[str]
+    ) -> None:
         self.frame = 0
-        """The first frame that has not been mixed."""
+        """The first frame to be mixed. It may be set back into the frames last mixed."""
         self.fades: Mapping[str, float] = {}
         """The gain that each layer is to have by the end of the next frames mixed."""
-        self.settled_frame = 0
-        """No note will be released before this, so voices may be summed ahead as far as here."""
         self._faded: Mapping[str, float] = {}
         self._dying = range(0)
         self._sample_rate = sample_rate
         self._bank = bank
+        self._output_of = {role: stems.index(role) if role in stems else 0 for role in ROLES}
         self._voices: dict[int, tuple[_Strip, Voice]] = {}
         self._ids = itertools.count()
-        self._scratch = np.empty((2, max(most_frames, _LONGEST_SPAN)), np.float32)
-        self._summed = range(0)
-        self._unsummed: list[tuple[_Strip, Voice]] = []
-        self._sounding: dict[tuple[_Strip, int], Samples] = {}
+        self._scratch = np.empty((2, most_frames), np.float32)
+        self._rows: Samples = np.empty((_USUAL_ROWS, most_frames), np.float32)
+        self._strips: dict[tuple[int, str | None], _Strip] = {}
         self._gains: dict[str, tuple[float, float, float]] = {}
         self.place(mix)
+
+    @property
+    def fading(self) -> bool:
+        return self.fades != self._faded
 
     def place(self, mix: Mix) -> None:
         """Set the level, pan and send of notes that are added from now on."""
         self._gains |= {role: _gains(channel) for role, channel in mix.channels.items()}
+        self._strips = {}
 
     def add(self, note: Note, gain_db: float, layer: str | None) -> int:
-        self._bank.check_programs((note.program,))
+        if note.program not in self._bank.programs:
+            self._bank.check_programs((note.program,))
         start = round(note.onset_s * self._sample_rate)
         if self.frame:
             start = max(start, self.frame)
@@ -61,16 +68,16 @@ class Mixer:
         )
         if self._dying and start < self._dying.stop and not layer:
             voice.dying = self._dying
-        voice_id, role = next(self._ids), ROLES[note.part]
-        self._voices[voice_id] = (_Strip(role, layer or role, self._gains[role]), voice)
-        self._unsummed.append(self._voices[voice_id])
+        if not (strip := self._strips.get((note.part, layer))):
+            role = ROLES[note.part]
+            strip = self._strips[note.part, layer] = _Strip(role, layer or role, self._gains[role])
+        voice_id = next(self._ids)
+        self._voices[voice_id] = strip, voice
         return voice_id
 
     def release(self, voice_id: int, end_s: float) -> None:
         if voice_id in self._voices:
-            self._voices[voice_id][1].let_go(
-                max(round(end_s * self._sample_rate), self._summed.stop)
-            )
+            self._voices[voice_id][1].let_go(max(round(end_s * self._sample_rate), self.frame))
 
     def die_away(self, frames: range) -> None:
         self._dying = frames
@@ -78,50 +85,49 @@ class Mixer:
             if strip.layer == strip.role:
                 voice.dying = voice.dying or frames
 
-    def mix(self, outputs: dict[str, Samples], n_frames: int) -> None:
-        """Add each role's next frames to its output, whose rows are left, right and send."""
-        if self.frame == self._summed.stop:
-            # A short span costs a voice nearly as much as a long one. The first is not a block.
-            settled = min(self.settled_frame - self.frame, _LONGEST_SPAN) if self.frame else 0
-            self._summed = range(self.frame, self.frame + max(settled // n_frames, 1) * n_frames)
-            self._voices = {
-                k: each for k, each in self._voices.items() if each[1].stop > self.frame
-            }
-            self._unsummed, self._sounding = list(self._voices.values()), {}
-        for strip, voice in sorted(self._unsummed, key=itemgetter(0)):
-            self._sum(strip, voice)
-        self._unsummed = []
-        faded, at = self._faded if self.frame else self.fades, self.frame - self._summed.start
-        for (strip, _), bus in self._sounding.items():
+    def mix(self, outputs: Samples) -> None:
+        """Write the next frames as (outputs, 3, frames): left, right and send."""
+        self._voices = {k: each for k, each in self._voices.items() if each[1].stop > self.frame}
+        by_output: list[dict[_Strip, list[Voice]]] = [{} for _ in outputs]
+        for strip, voice in self._voices.values():
+            by_output[self._output_of[strip.role]].setdefault(strip, []).append(voice)
+        for strips, output in zip(by_output, outputs, strict=True):
+            self._place(strips, output)
+        self.frame, self._faded = self.frame + outputs.shape[2], self.fades
+
+    def _place(self, strips: dict[_Strip, list[Voice]], output: Samples) -> None:
+        n_frames, faded = output.shape[1], self._faded if self.frame else self.fades
+        gains: list[tuple[float, float, float]] = []
+        for strip, voices in strips.items():
             fade = faded.get(strip.layer, 1.0), self.fades.get(strip.layer, 1.0)
-            if any(fade):
-                sound = bus[:, at : at + n_frames]
-                if fade != (1, 1):
-                    sound *= ramps(np.array(fade), n_frames)
-                self._place(sound, strip.gains, outputs[strip.role])
-        self.frame, self._faded = self.frame + n_frames, self.fades
+            if not any(fade):
+                continue
+            if len(gains) + 2 > len(self._rows):
+                self._rows = np.concatenate([self._rows, self._rows])
+            bus = self._sum(voices, self._rows[len(gains) : len(gains) + 2, :n_frames])
+            if fade != (1, 1):
+                bus *= ramps(np.array(fade), n_frames)
+            if len(bus) == 1:
+                gains.append(strip.gains)
+            elif len(bus) == 2:
+                left, right, send = strip.gains
+                gains += (left, 0, send / 2), (0, right, send / 2)
+        matrix = np.array(gains, np.float32).reshape(-1, 3).T
+        blend(matrix, self._rows[: len(gains), :n_frames], output)
 
-    def _sum(self, strip: _Strip, voice: Voice) -> None:
-        """Add a voice to its strip's bus, of which there is one for mono and one for stereo."""
-        span = self._summed
-        start, stop = max(voice.start, span.start), min(voice.stop, span.stop)
-        if start >= stop:
-            return
-        sound = voice.play(start, stop, self._scratch)
-        key = strip, len(sound)
-        if key not in self._sounding:
-            self._sounding[key] = np.zeros((len(sound), len(span)), np.float32)
-        at = start - span.start
-        self._sounding[key][:, at : at + sound.shape[1]] += sound
-
-    def _place(self, bus: Samples, gains: tuple[float, float, float], output: Samples) -> None:
-        scratch = self._scratch[0, : bus.shape[1]]
-        left, right, send = gains
-        output[0] += np.multiply(bus[0], left, out=scratch)
-        output[1] += np.multiply(bus[-1], right, out=scratch)
-        if send:
-            middle = bus[0] if len(bus) == 1 else np.add(bus[0], bus[1], out=scratch)
-            output[2] += np.multiply(middle, send / len(bus), out=scratch)
+    def _sum(self, voices: list[Voice], rows: Samples) -> Samples:
+        """Their sum, in none, one or both of `rows`, as they are silent, mono or stereo."""
+        bus, first, last = rows[:0], self.frame, self.frame + rows.shape[1]
+        for voice in voices:
+            start, stop = max(voice.start, first), min(voice.stop, last)
+            if start < stop:
+                sound = voice.play(start, stop, self._scratch)
+                if len(sound) > len(bus):
+                    rows[len(bus) : len(sound)] = bus if len(bus) else 0
+                    bus = rows[: len(sound)]
+                span = bus[:, start - first : start - first + sound.shape[1]]
+                span += sound
+        return bus
 
 
 def _gains(channel: Channel) -> tuple[float, float, float]:

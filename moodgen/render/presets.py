@@ -115,13 +115,14 @@ def _shipped_pairs() -> dict[str, list[list[float]]]:
 
 def _stored_pairs(bank: Bank, program: int) -> list[list[float]]:
     name, n_rows = f"{bank.name}-{program}.preset", len(BAND_VELOCITIES) + _OCTAVES
-    if not (stored := bank.store.load(name, SEGMENT)):
+    if not (stored := bank.store.load(name, SEGMENT, SEGMENT)):
         stored = Stored(np.zeros((1, SEGMENT), np.int16), 1.0, whole=True)
         stored.rows.view(np.float64).reshape(-1, 2)[:n_rows] = measure(bank, program)
         bank.store.save(name, stored)
     return list(stored.rows.view(np.float64).reshape(-1, 2)[:n_rows].tolist())
 
 
+@lru_cache(maxsize=128)
 def band_of(velocity: int) -> int:
     """The index of the nearest of `BAND_VELOCITIES`."""
     first, second = BAND_VELOCITIES[:2]
@@ -171,16 +172,16 @@ def _instrument(program: int) -> Instrument:
 
 
 def _hop_powers(sound: Samples | NDArray[np.int16], hop: int) -> FloatArray:
-    hops = sound[:, : sound.shape[1] // hop * hop].astype(np.float32).reshape(len(sound), -1, hop)
-    return np.asarray(np.einsum("chf,chf->h", hops, hops), np.float64)
+    hops = np.asarray(sound[:, : sound.shape[1] // hop * hop], np.float32)
+    hops = hops.reshape(len(sound), -1, hop)
+    return np.asarray(np.einsum("chf,chf->h", hops, hops), np.float64) / len(sound)
 
 
 def _strength(opening: Samples, sample_rate: int) -> float:
     """The RMS of the strongest 200 ms."""
     hop, n_hops = sample_rate // 20, 4
-    totals = np.cumsum(np.pad(_hop_powers(opening, hop), n_hops))
-    most = (totals[n_hops:] - totals[:-n_hops]).max()
-    return float(np.sqrt(most / (n_hops * hop * len(opening)))) + 1e-9
+    most = np.convolve(_hop_powers(opening, hop), np.ones(n_hops)).max()
+    return float(np.sqrt(most / (n_hops * hop))) + 1e-9
 
 
 def _releases(bank: Bank, instrument: Instrument) -> list[Release]:

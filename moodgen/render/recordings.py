@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from moodgen.core.arrays import Samples
 from moodgen.render.bank import Bank
+from moodgen.render.curves import peak
 from moodgen.render.presets import (
     BAND_VELOCITIES,
     OPENING_S,
@@ -26,13 +27,12 @@ from moodgen.render.treatment import trim
 
 MOST_BYTES = 192 << 20
 
-_GROWTH = 1.5
-"""Each length that is recorded is this much more than the one before."""
+_SPARE = 1.25
+"""A note is recorded for this much longer than is asked, as a longer one often follows."""
 _FULL_SCALE = 32_767
 _HEADROOM, _SUSTAINED_HEADROOM = 4, 8
 """How far a note may grow after its opening. Each has its own 16 bits, as the bank's samples do."""
 _FAINTEST_PEAK = 1e-6
-_MONO_SIDE = 10 ** (-50 / 20)
 _SYNTH_RATES = range(44_100, 96_001)
 """FluidSynth aliases below these rates, and refuses those above."""
 
@@ -67,37 +67,52 @@ class NoteCache:
         self.most_bytes = most_bytes
         self.n_bytes = 0
         self._recordings: OrderedDict[Key, Recording] = OrderedDict()
+        self._fetching: set[Key] = set()
         self._lock = threading.Lock()
+        self._fetched = threading.Condition(self._lock)
+
+    def __contains__(self, key: Key) -> bool:
+        return key in self._recordings
 
     def get(self, key: Key, n_frames: int) -> Recording:
         """At least the first `n_frames` of a note, or all of it."""
         with self._lock:
-            if (found := self._recordings.get(key)) and found.covers(n_frames):
-                self._recordings.move_to_end(key)
-                return found
-        found = _fetch(key, n_frames)
+            while True:
+                if (found := self._recordings.get(key)) and found.covers(n_frames):
+                    self._recordings.move_to_end(key)
+                    return found
+                if key not in self._fetching:
+                    break
+                self._fetched.wait()
+            self._fetching.add(key)
+        try:
+            found = _fetch(key, n_frames)
+            self._keep(key, found)
+            return found
+        finally:
+            with self._lock:
+                self._fetching.remove(key)
+                self._fetched.notify_all()
+
+    def _keep(self, key: Key, recording: Recording) -> None:
         with self._lock:
-            if other := self._recordings.pop(key, None):
-                self.n_bytes -= other.samples.nbytes
-                # Another thread may have made a longer one meanwhile.
-                found = other if other.covers(n_frames) else found
-            self._recordings[key] = found
-            self.n_bytes += found.samples.nbytes
+            if shorter := self._recordings.pop(key, None):
+                self.n_bytes -= shorter.samples.nbytes
+            self._recordings[key] = recording
+            self.n_bytes += recording.samples.nbytes
             while self.n_bytes > self.most_bytes:
                 self.n_bytes -= self._recordings.popitem(last=False)[1].samples.nbytes
-        return found
 
 
 NOTE_CACHE = NoteCache(MOST_BYTES)
 
 
 def _fetch(key: Key, at_least: int) -> Recording:
-    opening = n_frames = whole_segments(OPENING_S * key.sample_rate)
-    while n_frames < at_least:
-        n_frames = whole_segments(_GROWTH * n_frames)
+    opening = whole_segments(OPENING_S * key.sample_rate)
+    n_frames = max(opening, whole_segments(_SPARE * at_least))
     name = f"{key.bank.name}-{key.sample_rate}-{key.program}-{key.pitch}-{key.band}.note"
     preset = measured_preset(key.bank, key.program)
-    if not (stored := key.bank.store.load(name, n_frames)):
+    if not (stored := key.bank.store.load(name, at_least, n_frames)):
         stored = _packed(_record(key, n_frames), key, opening, n_frames)
         key.bank.store.save(name, stored)
     stored.rows.flags.writeable = False
@@ -109,12 +124,10 @@ def _packed(samples: Samples, key: Key, n_opening: int, n_asked: int) -> Stored:
     preset, opening = measured_preset(key.bank, key.program), samples[:, :n_opening]
     gain, strength = preset.bands[key.band]
     gain *= evening(opening, strength, key.sample_rate) * trim(preset.treatment, key.pitch)
-    peak = max(float(np.abs(opening).max()), _FAINTEST_PEAK)
-    if np.abs(opening[0] - opening[1]).max() <= _MONO_SIDE * peak:
-        samples = samples[:1]
-    unit = peak * (_SUSTAINED_HEADROOM if preset.instrument.sustains else _HEADROOM) / _FULL_SCALE
+    headroom = _SUSTAINED_HEADROOM if preset.instrument.sustains else _HEADROOM
+    unit = max(peak(opening), _FAINTEST_PEAK) * headroom / _FULL_SCALE
     samples *= 1 / unit
-    np.clip(np.rint(samples, out=samples), -_FULL_SCALE, _FULL_SCALE, out=samples)
+    np.rint(samples, out=samples).clip(-_FULL_SCALE, _FULL_SCALE, out=samples)
     return Stored(samples.astype(np.int16), unit * gain, whole=samples.shape[1] < n_asked)
 
 

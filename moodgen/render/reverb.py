@@ -7,57 +7,93 @@ import numpy as np
 from numpy.typing import NDArray
 
 from moodgen.core.arrays import Samples
-from moodgen.render.curves import QUICK_TAPS, db_to_gain, interpolator
+from moodgen.render.checkpoint import Checkpoint
+from moodgen.render.curves import db_to_gain, interpolator
 from moodgen.render.room import room_response
 
 _LOWEST_RATE = 11_000
-_TAPS = QUICK_TAPS
+_TAPS = 8
 """For each phase of the resampler."""
 _KAISER_BETA = 7.5
 """Keeps the images of the middle register, where music is loudest, 75 dB down."""
 _BATCH = 4
 """numpy transforms four rows at once in little more than the time of two."""
 _LONG_PARTITION = 1024
+_HEAD_BLOCKS = 8
+"""This much of the response is applied to each block, and the rest once in so many."""
+_ROWS_AT_ONCE = 64
+"""BLAS multiplies so few without waking its threads, which would spin."""
 
 
 class Reverb:
-    """Uniformly partitioned overlap-save, so that the length of a block changes only the speed."""
+    """The length of a block changes only the speed."""
 
     def __init__(
         self, *, reverb_s: float, level_db: float, sample_rate: int, block_frames: int
     ) -> None:
-        self._factor = 1 << max(int(math.log2(sample_rate / _LOWEST_RATE)), 0)
-        size = block_frames // self._factor
-        self._size = size // _BATCH if size >= _BATCH * _LONG_PARTITION else size
-        self._response = _partitions(reverb_s, sample_rate / self._factor, self._size)
-        self._taps = interpolator(self._factor, _TAPS, _KAISER_BETA)
-        self._down_taps = self._taps[:, ::-1] * np.float32(db_to_gain(level_db) / self._factor)
-        self._send_before: Samples = np.zeros((_TAPS - 1) * self._factor, np.float32)
-        self._low_before: Samples = np.zeros(self._size, np.float32)
-        self._wet_before: Samples = np.zeros((2, _TAPS - 1), np.float32)
-        self._spectra = np.zeros((len(self._response) - 1, self._size + 1), np.complex64)
+        factor = 1 << max(int(math.log2(sample_rate / _LOWEST_RATE)), 0)
+        block, room = block_frames // factor, (reverb_s, sample_rate / factor)
+        n_head = _HEAD_BLOCKS * block
+        size = block // _BATCH if block >= _BATCH * _LONG_PARTITION else block
+        self._head = _Convolver(_partitions(*room, size, 0, n_head))
+        late = _partitions(*room, n_head, n_head, None)
+        self._tail = _Tail(late) if len(late) else None
+        taps = interpolator(factor, _TAPS, _KAISER_BETA).T
+        down_taps = taps[::-1].reshape(-1, 1) * np.float32(db_to_gain(level_db) / factor)
+        self._down, self._up = _Resampler(down_taps, factor, 1), _Resampler(taps, 1, 2)
+        self._checkpoint = Checkpoint()
 
     def add(self, send: Samples, out: Samples) -> None:
         """Add the room's answer to `out`, (2, frames). Only the first call may be a part block."""
-        low = self._decimate(send)
-        n_low = len(low)
-        if n_low % self._size:
-            low = np.pad(low, (-n_low % self._size, 0))
-        self._interpolate(self._convolve(low)[:, -n_low - _TAPS + 1 :], out)
+        self._checkpoint = Checkpoint(self._down, self._head, self._tail, self._up)
+        (low,) = self._down.process(send[None])
+        wet = self._head.process(low)
+        if self._tail:
+            self._tail.add(low, wet)
+        out += self._up.process(wet)
 
-    def _decimate(self, send: Samples) -> Samples:
-        joined = np.concatenate([self._send_before, send])
-        self._send_before = joined[len(send) :].copy()
-        low = np.correlate(joined[:: self._factor], self._down_taps[0])
-        for phase in range(1, self._factor):
-            low += np.correlate(joined[phase :: self._factor], self._down_taps[phase])
-        return low
+    def redo(self, send: Samples) -> None:
+        """Be as if the last call had been given only this, its beginning."""
+        self._checkpoint.restore()
+        self.add(send, np.zeros((2, len(send)), np.float32))
 
-    def _convolve(self, low: Samples) -> Samples:
-        """The wet signal, after as many of its earlier frames as the interpolator needs."""
+
+class _Resampler:
+    """A filter that gives a frame for each column of its taps, and then moves on by `hop`."""
+
+    def __init__(self, taps: Samples, hop: int, n_rows: int) -> None:
+        self._before: Samples = np.zeros((n_rows, len(taps) - hop), np.float32)
+        self._hop = _TAPS * hop
+        shifted = [
+            np.pad(taps, ((at, self._hop - hop - at), (0, 0))) for at in range(0, self._hop, hop)
+        ]
+        self._matrix = np.hstack(shifted)
+
+    def process(self, sound: Samples) -> Samples:
+        joined = np.concatenate([self._before, sound], axis=1)
+        self._before = joined[:, sound.shape[1] :].copy()
+        n_windows, width = sound.shape[1] // self._hop, len(self._matrix)
+        strides = joined.strides[0], self._hop * joined.itemsize, joined.itemsize
+        windows = np.ndarray((len(sound), n_windows, width), np.float32, joined, strides=strides)
+        batches = windows.copy().reshape(-1, math.gcd(n_windows, _ROWS_AT_ONCE), width)
+        return np.asarray(batches @ self._matrix).reshape(len(sound), -1)
+
+
+class _Convolver:
+    """Uniformly partitioned overlap-save, from mono to stereo."""
+
+    def __init__(self, response: NDArray[np.complex64]) -> None:
+        self._response, self._size = response, response.shape[2] - 1
+        self._before: Samples = np.zeros(self._size, np.float32)
+        self._spectra = np.zeros((len(response) - 1, self._size + 1), np.complex64)
+
+    def process(self, sound: Samples) -> Samples:
+        """Only the first call may end part of the way through a partition."""
         size, n_partitions = self._size, len(self._response)
-        rows = np.concatenate([self._low_before, low]).reshape(-1, size)
-        self._low_before = rows[-1]
+        if len(sound) % size:
+            self._before = np.zeros(size + -len(sound) % size, np.float32)
+        rows = np.concatenate([self._before, sound]).reshape(-1, size)
+        self._before = rows[-1]
         # Without a norm, numpy transforms float32 in double precision.
         fresh = np.fft.rfft(np.concatenate([rows[:-1], rows[1:]], axis=1), norm="ortho")
         spectra = np.concatenate([self._spectra, fresh])
@@ -66,21 +102,36 @@ class Reverb:
         for row in range(len(fresh)):
             (self._response * spectra[row : row + n_partitions, None]).sum(0, out=summed[:, row])
         wet = np.fft.irfft(summed, norm="ortho")[:, :, size:]
-        joined = np.concatenate([self._wet_before, *wet.swapaxes(0, 1)], axis=1)
-        self._wet_before = joined[:, 1 - _TAPS :].copy()
-        return joined
-
-    def _interpolate(self, wet: Samples, out: Samples) -> None:
-        for source, side in zip(wet, out, strict=True):
-            side[:: self._factor] += source[_TAPS // 2 - 1 : -_TAPS // 2]
-            for phase in range(1, self._factor):
-                side[phase :: self._factor] += np.correlate(source, self._taps[phase])
+        return np.asarray(wet.reshape(2, -1)[:, -len(sound) :])
 
 
-@lru_cache(maxsize=16)
-def _partitions(reverb_s: float, sample_rate: float, size: int) -> NDArray[np.complex64]:
-    """Spectra of the response in pieces, as (pieces, 2, bins), the last piece first."""
-    response = room_response(reverb_s, sample_rate)
-    pieces = np.pad(response, ((0, 0), (0, -response.shape[1] % size))).reshape(2, -1, size)
+class _Tail(_Convolver):
+    """For a response that begins a partition late, and so can wait for each to be gathered."""
+
+    def __init__(self, response: NDArray[np.complex64]) -> None:
+        super().__init__(response)
+        self._gathered: Samples = np.empty(self._size, np.float32)
+        self._wet: Samples = np.zeros((2, self._size), np.float32)
+        self._at = 0
+
+    def add(self, sound: Samples, out: Samples) -> None:
+        while n_frames := min(len(sound), self._size - self._at):
+            span = slice(self._at, self._at + n_frames)
+            out[:, :n_frames] += self._wet[:, span]
+            self._gathered[span] = sound[:n_frames]
+            sound, out, self._at = sound[n_frames:], out[:, n_frames:], span.stop % self._size
+            if not self._at:
+                self._wet = self.process(self._gathered)
+                self._gathered = np.empty_like(self._gathered)
+
+
+@lru_cache(maxsize=32)
+def _partitions(
+    reverb_s: float, sample_rate: float, size: int, start: int, stop: int | None
+) -> NDArray[np.complex64]:
+    """Spectra of a span of the response in pieces, as (pieces, 2, bins), the last piece first."""
+    response = room_response(reverb_s, sample_rate)[:, start:stop]
+    n_pieces = math.ceil(response.shape[1] / size)
+    pieces = np.pad(response, ((0, 0), (0, -response.shape[1] % size))).reshape(2, n_pieces, size)
     spectra = np.fft.rfft(pieces, 2 * size, norm="forward") * (2 * size)
     return np.ascontiguousarray(spectra.swapaxes(0, 1)[::-1])

@@ -1,6 +1,7 @@
 """The impulse response of a hall, made from noise."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _MUSIC_HZ = (250.0, 2000.0)
 """The response has unit gain over this span, where most of the loudness of music lies."""
 
 
+@lru_cache(maxsize=16)
 def room_response(reverb_s: float, sample_rate: float) -> Samples:
     """(2, frames): a few early reflections, and a dense tail that is unrelated on the two sides."""
     n_frames = math.ceil(max(reverb_s * _KEPT_DB / 60, 0.1) * sample_rate)

@@ -18,7 +18,7 @@ from moodgen.core.errors import MoodgenError
 from moodgen.core.filenames import user_path
 from moodgen.formats.saving import replacing
 
-FORMAT = 5
+FORMAT = 7
 """Raise this with any change to how notes are recorded, measured or stored."""
 SEGMENT = 4096
 """Stored rows are a whole number of segments long, each with its own checksum."""
@@ -56,36 +56,38 @@ class Store:
         self._notes = folder / "notes"
         self._banks = folder / "banks"
 
-    def load(self, name: str, n_columns: int) -> Stored | None:
-        """The first `n_columns` of what was saved as `name`, or all of it if it is whole."""
+    def load(self, name: str, least: int, most: int) -> Stored | None:
+        """Up to `most` columns of what was saved as `name`, if it is whole or has `least`."""
         try:
             with (self._notes / name).open("rb", buffering=0) as file:
                 header = file.read(_HEADER.size)
                 n_rows, width, scale, whole = _HEADER.unpack(header)
                 first = _HEADER.size + 8 * n_rows * (width // SEGMENT)
                 size = os.fstat(file.fileno()).st_size
-                if size != first + 2 * n_rows * width or (width < n_columns and not whole):
+                if size != first + 2 * n_rows * width or (width < least and not whole):
                     return None
                 sums = np.frombuffer(file.read(first - _HEADER.size), np.uint64)
-                rows = np.empty((n_rows, min(width, n_columns)), np.int16)
+                rows = np.empty((n_rows, min(width, most)), np.int16)
                 for index, row in enumerate(rows):
                     file.seek(first + 2 * index * width)
                     file.readinto(row.data)
                 found = _checksums(rows, header)
                 if np.array_equal(found, sums.reshape(n_rows, -1)[:, : found.shape[1]]):
-                    return Stored(rows, scale, whole and width <= n_columns)
+                    return Stored(rows, scale, whole and width <= most)
         except (OSError, ValueError, struct.error):
             pass
         return None
 
     def save(self, name: str, stored: Stored) -> None:
-        rows = stored.rows
+        """A file that is found half written fails its checks, so it needs no draft."""
+        rows, path = stored.rows, self._notes / name
         header = _HEADER.pack(*rows.shape, stored.scale, stored.whole)
-        with contextlib.suppress(OSError, MoodgenError):
-            self._notes.mkdir(parents=True, exist_ok=True)
-            # ext4 writes a file through to the disk when it is renamed over another.
-            (self._notes / name).unlink(missing_ok=True)
-            with replacing(self._notes / name) as draft, draft.open("r+b") as file:
+        with contextlib.suppress(OSError):
+            if not self._notes.is_dir():
+                self._notes.mkdir(parents=True, exist_ok=True)
+            # A new file, so that no other process reads or writes a mixture of two.
+            path.unlink(missing_ok=True)
+            with path.open("xb", buffering=0) as file:
                 file.write(header + _checksums(rows, header).tobytes())
                 file.write(rows.data)
             # By chance, so that many short processes prune as often as one long one.

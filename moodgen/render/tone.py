@@ -14,7 +14,7 @@ _MAKE_UP_DB = (1.2, 0.0, -1.0)
 """Keeps the loudness of ordinary music about the same."""
 _LAGS_AT_44100 = (1, 2, 3, 4, 6, 8)
 """Adding a signal to itself at each lag in turn is a smooth low-pass, 6 dB down at 1.45 kHz."""
-_SAMPLES_AT_ONCE = 65_536
+_SAMPLES_AT_ONCE = 32_768
 """Few enough to stay in the processor's cache through all the passes."""
 
 
@@ -30,8 +30,13 @@ class Tone:
         self._before: Samples = np.zeros((n_rows, self.delay_frames + self._reach), np.float32)
         self._frame = -self.delay_frames
         self._points: list[tuple[float, float, float]] = []
-        self._steady: list[Samples | np.float32] = []
+        self._steady: list[FloatArray | float] = []
         """The gains, once the last point is passed."""
+
+    @property
+    def steady(self) -> bool:
+        """Nothing will move until the next `steer`."""
+        return bool(self._steady)
 
     def steer(self, at_s: float, gain_db: float, brightness: float) -> None:
         """Add a point, in place of any that come later."""
@@ -48,23 +53,27 @@ class Tone:
 
     def process(self, sound: Samples) -> Samples:
         """(rows, frames) in and out, `delay_frames` late."""
-        out = np.empty_like(sound)
-        n_frames = _SAMPLES_AT_ONCE // len(sound) // STEP * STEP
-        for at in range(0, sound.shape[1], n_frames):
-            self._filter(sound[:, at : at + n_frames], out[:, at : at + n_frames])
+        out, curves = np.empty_like(sound), self._curves(sound.shape[1])
+        self._frame += sound.shape[1]
+        n_steps = _SAMPLES_AT_ONCE // len(sound) // STEP
+        for at in range(0, sound.shape[1] // STEP, n_steps):
+            gains = [
+                c if isinstance(c, float) else ramps(c[at : at + n_steps + 1], STEP) for c in curves
+            ]
+            frames = slice(at * STEP, (at + n_steps) * STEP)
+            self._filter(sound[:, frames], gains, out[:, frames])
         return out
 
-    def _filter(self, sound: Samples, out: Samples) -> None:
-        n_frames = sound.shape[1]
-        direct_gain, low_gain = self._gains(n_frames)
+    def _filter(self, sound: Samples, gains: list[Samples | float], out: Samples) -> None:
+        n_frames, (direct_gain, low_gain) = sound.shape[1], gains
         joined = np.concatenate([self._before, sound], axis=1)
-        self._before[:] = joined[:, n_frames:]
+        self._before = joined[:, n_frames:].copy()
+        np.multiply(joined[:, self._reach : self._reach + n_frames], direct_gain, out=out)
         # The rows are filtered end to end. What runs over from one to the next is not used.
-        low = np.append(joined, np.zeros(sum(self._lags), np.float32))
+        low = joined.ravel()
         for lag in self._lags:
             low = low[lag:] + low[:-lag]
-        np.multiply(joined[:, self._reach : self._reach + n_frames], direct_gain, out=out)
-        low = low.reshape(joined.shape)[:, :n_frames]
+        low = np.ndarray(out.shape, np.float32, low, strides=joined.strides)
         low *= low_gain
         out += low
 
@@ -72,17 +81,16 @@ class Tone:
         at_s, *columns = zip(*self._points or [(0.0, 0.0, 0.5)], strict=True)
         return np.array([np.interp(times_s, at_s, column) for column in columns])
 
-    def _gains(self, n_frames: int) -> list[Samples | np.float32]:
+    def _curves(self, n_frames: int) -> list[FloatArray | float]:
+        """The gains of the signal and of its low-pass at the edge of each step, or one if level."""
         if self._steady:
-            self._frame += n_frames
             return self._steady
         times_s = (self._frame + np.arange(0, n_frames + 1, STEP)) / self._sample_rate
         gain_db, brightness = self._values(times_s)
-        self._frame += n_frames
         del self._points[: max(bisect.bisect_right(self._points, (times_s[-1],)) - 1, 0)]
         gain = 10 ** ((gain_db + np.interp(brightness, _BRIGHTNESS, _MAKE_UP_DB)) / 20)
         treble = 10 ** (np.interp(brightness, _BRIGHTNESS, _TREBLE_DB) / 20)
         curves = gain * treble, gain * (1 - treble) / 2 ** len(self._lags)
-        gains = [ramps(c, STEP) if c.min() < c.max() else np.float32(c[0]) for c in curves]
+        gains = [c if c.min() < c.max() else float(c[0]) for c in curves]
         self._steady = gains if self._points and self._points[-1][0] <= times_s[0] else []
         return gains

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from moodgen.core.arrays import Samples
 from moodgen.core.instruments import drum_pitches, instruments
 from moodgen.core.shipped import shipped_table
-from moodgen.render.curves import db_to_gain, fade_in
+from moodgen.render.curves import blend, db_to_gain, fade_in, peak
 from moodgen.render.store import SEGMENT
 
 _TAPS = 1024
@@ -17,6 +17,7 @@ _BATCH = 4
 """numpy transforms four rows at once. Whole batches round alike however long the note is."""
 _JUDGED_FRAMES = 8 * SEGMENT
 """No recording is shorter, unless the note itself is."""
+_MONO_SIDE = 10 ** (-50 / 20)
 
 Curve = tuple[tuple[float, float], ...]
 
@@ -54,41 +55,39 @@ def trim(treatment: Treatment, pitch: int) -> float:
 
 
 def treated(sound: Samples, treatment: Treatment, sample_rate: int) -> Samples:
-    """Set the width and the EQ of (2, frames). No frame depends on the length of the recording."""
+    """Set the width and the EQ of (2, frames), and keep one row if the two are alike.
+
+    No frame depends on the length of a recording that lasts a second or more.
+    """
     if treatment.width is not None:
-        _centre(sound, treatment.width)
-    if treatment.eq:
-        n_sides = 1 if np.array_equal(*sound[:, :_JUDGED_FRAMES]) else 2
-        sound[:] = [_filtered(side, treatment.eq, sample_rate) for side in sound[:n_sides]]
+        sound = _centred(sound, treatment.width)
+    first_second = sound[:, :sample_rate]
+    if peak(first_second[0] - first_second[-1]) <= _MONO_SIDE * peak(first_second):
+        sound = sound[:1]
+    for side in sound if treatment.eq else ():
+        _filter(side, treatment.eq, sample_rate)
     return sound
 
 
-def _centre(sound: Samples, width: float) -> None:
-    """Make the two sides equally strong, and scale their difference."""
-    powers = np.square(sound[:, :_JUDGED_FRAMES]).sum(axis=1) + 1e-20
-    sound *= np.sqrt(powers.mean() / powers)[:, None]
-    left, right = sound
-    if not width:
-        left += right
-        left *= 0.5
-        right[:] = left
-    elif width != 1:
-        moved = left - right
-        moved *= (1 - width) / 2
-        left -= moved
-        right += moved
+def _centred(sound: Samples, width: float) -> Samples:
+    """With the two sides equally strong, and their difference scaled."""
+    judged = sound[:, :_JUDGED_FRAMES]
+    powers = np.einsum("cf,cf->c", judged, judged) + 1e-20
+    shares = [(1 + width, 1 - width), (1 - width, 1 + width)] if width else [(1, 1)]
+    gains = np.array(shares, np.float32) * np.sqrt(powers.mean() / powers) / 2
+    return blend(gains, sound, np.empty((len(gains), sound.shape[1]), np.float32))
 
 
-def _filtered(side: Samples, eq: Curve, sample_rate: int) -> Samples:
+def _filter(side: Samples, eq: Curve, sample_rate: int) -> None:
     """Overlap-add, a segment at a time."""
-    n_segments = len(side) // SEGMENT
-    rows = np.zeros((n_segments + -n_segments % _BATCH, SEGMENT + _TAPS), np.float32)
-    rows[:n_segments, :SEGMENT] = side.reshape(-1, SEGMENT)
+    segments = side.reshape(-1, SEGMENT)
+    rows = np.zeros((len(segments) + -len(segments) % _BATCH, SEGMENT + _TAPS), np.float32)
+    rows[: len(segments), :SEGMENT] = segments
     spectra = np.fft.rfft(rows, norm="ortho")
     spectra *= _response(eq, sample_rate)
-    out = np.asarray(np.fft.irfft(spectra, norm="ortho"), np.float32)
-    out[1:, :_TAPS] += out[:-1, SEGMENT:]
-    return out[:n_segments, :SEGMENT].ravel()
+    out = np.fft.irfft(spectra, norm="ortho")[: len(segments)]
+    segments[:] = out[:, :SEGMENT]
+    segments[1:, :_TAPS] += out[:-1, SEGMENT:]
 
 
 @lru_cache(maxsize=64)

@@ -1,7 +1,5 @@
 """One sounding note: a recording, with its entry, swell and release."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from moodgen.core.arrays import FloatArray, Samples
@@ -106,12 +104,3 @@ class Voice:
             recording = NOTE_CACHE.get(self._key, n_frames)
         self._recording = recording
         return recording
-
-
-def record_ahead(notes: Iterable[Note], *, bank: Bank, sample_rate: int) -> None:
-    """Record each sound once, at its longest, and the earliest first."""
-    by_length = sorted(notes, key=lambda note: note.length_s)
-    longest = {(note.program, note.pitch, band_of(note.velocity)): note for note in by_length}
-    bank.check_programs(program for program, _, _ in longest)
-    for note in sorted(longest.values(), key=lambda note: note.onset_s):
-        Voice(note, start=0, gain_db=0, bank=bank, sample_rate=sample_rate).prepare()

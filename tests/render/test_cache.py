@@ -2,6 +2,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -43,6 +44,16 @@ def test_eviction_and_history_do_not_change_the_music(play, monkeypatch, request
         assert np.array_equal(play(notes, 3), expected)
         assert cache.n_bytes <= most_bytes
         request.getfixturevalue("no_disk")
+
+
+def test_threads_that_want_one_note_record_it_once(no_disk, monkeypatch):
+    fetch, fetched = recordings._fetch, []
+    monkeypatch.setattr(recordings, "_fetch", lambda *note: fetched.append(note) or fetch(*note))
+    key, cache = Key(checked_bank(), 44_100, 48, 60, 2), NoteCache(1 << 26)
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(cache.get, [key] * 8, [400_000] * 8))
+    assert len(fetched) == 1
+    assert all(each is found[0] for each in found)
 
 
 def test_a_stored_note_is_not_recorded_again(play, sine_bank, tmp_path, monkeypatch):

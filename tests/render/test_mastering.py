@@ -144,3 +144,32 @@ def test_late_notes_and_steering_take_effect_at_once_and_smoothly(sine_bank):
     assert np.abs(before[0][:1000]).max() > 0.05
     assert after[-1000:].std() == pytest.approx(before[-1].std() / 10, rel=0.02)
     assert np.abs(np.diff(np.concatenate([*before, after])[:, 0], 2)).max() < 0.002
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_mixing_ahead_is_undone_by_whatever_comes_late(seed):
+    mix = Mix(dict.fromkeys(ROLES, Channel(0.0, 0.3, 0.7)), 1.5, -6.0)
+
+    def played(settled_s):
+        renderer = Renderer(mix, sample_rate=RATE, bank=checked_bank(), block_frames=1024)
+        renderer.settle(settled_s)
+        rng, held, blocks = np.random.default_rng(seed), [], []
+        for index in range(200):
+            now_s, event = renderer.horizon_s - rng.uniform(0, 0.05), rng.integers(24)
+            if event < 3:
+                held.append(renderer.add(NOTES[event]._replace(onset_s=now_s, length_s=math.inf)))
+            elif event < 5 and held:
+                renderer.release(held.pop(0), now_s)
+            elif event == 5:
+                renderer.fade({ROLES[rng.integers(3)]: rng.choice([0, 0.5, 1])})
+            elif event == 6:
+                renderer.steer(now_s, rng.uniform(0, 20), rng.random())
+            if index == 100:
+                renderer.remix(mix._replace(reverb_s=0.7))
+            elif index == 170:
+                renderer.die_away(now_s + 0.05, now_s + 0.5)
+            blocks.append(renderer.read())
+        return np.concatenate(blocks)
+
+    expected = played(0.0)
+    assert np.abs(played(math.inf) - expected).max() < 1e-4 * np.abs(expected).max()

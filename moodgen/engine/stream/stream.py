@@ -3,7 +3,7 @@
 import math
 
 from moodgen.core.arrays import Samples
-from moodgen.core.notes import ROLES
+from moodgen.core.notes import ROLES, Note
 from moodgen.engine.level import default_lufs
 from moodgen.engine.stream.commands import LAYERS, STINGER_LAYER
 from moodgen.engine.stream.conductor import Conductor, Sheet
@@ -12,6 +12,7 @@ from moodgen.engine.stream.player import StyleFinder
 from moodgen.engine.stream.stored import Place
 from moodgen.engine.stream.transcript import Transcript
 from moodgen.engine.stream.warming import warm_notes
+from moodgen.render.backlog import Backlog
 from moodgen.render.bank import Bank
 from moodgen.render.curves import fade_in
 from moodgen.render.renderer import Renderer, live_block_frames
@@ -35,7 +36,11 @@ class Stream:
             self._style.mix, sample_rate=self.sample_rate, bank=bank, block_frames=self.block_frames
         )
         self._ahead_s = self._renderer.horizon_s
-        self._held: dict[int, int] = {}
+        self._warmed: list[Note] = []
+        self._given: dict[int, tuple[int, float]] = {}
+        """By a note's number, the renderer's name for it and the length that it was told."""
+        self._given_beat_s: float | None = None
+        self._settled_s = 0.0
         self._steered: tuple[float, float] | None = None
         self._closing: Closing | None = None
         self._audible = not self.origin_s and not self.desk.paused
@@ -50,7 +55,8 @@ class Stream:
         """Record the first notes now, so that the first read is as quick as any."""
         player = self.conductor.player
         coming = [] if player.composer.finished else player.drafted().notes
-        self._renderer.prepare([*(live.note for live in self.desk.notes), *coming])
+        notes = [*(live.note for live in self.desk.notes), *coming]
+        Backlog(notes, bank=self._bank, sample_rate=self.sample_rate).record()
 
     def next_block(self) -> Samples | None:
         """The next block, or None for one of silence in a pause."""
@@ -73,7 +79,6 @@ class Stream:
         return self.conductor.advance(max(until_s, self.desk.now_s))
 
     def _tell_renderer(self, sheet: Sheet) -> None:
-        started, released, coming = sheet
         desk, renderer, player = self.desk, self._renderer, self.conductor.player
         if player.composer.style is not self._style:
             self._style = player.composer.style
@@ -82,17 +87,15 @@ class Stream:
             self._closing = desk.closing
             start_s, end_s = desk.closing.start_s + _STATED_S, desk.closing.end_s
             renderer.die_away(start_s - self.origin_s, end_s - self.origin_s)
-        for live in released:
-            if live.number in self._held:
-                renderer.release(self._held[live.number], live.end_s - self.origin_s)
-        if started:
-            kept = {live.number for live in desk.notes}
-            self._held = {number: at for number, at in self._held.items() if number in kept}
-        for live in started:
-            self._add(live)
-        if coming:
-            warm_notes(coming, bank=self._bank, sample_rate=self.sample_rate)
-        renderer.settle(min(player.next_beat_s, desk.now_s + 1) - self.origin_s)
+        news = sheet.released or sheet.coming or any(live.in_stinger for live in sheet.started)
+        if news or player.next_beat_s != self._given_beat_s:
+            self._give_notes(sheet.started)
+        unforeseen = sheet.coming and sheet.coming != self._warmed
+        if unforeseen:
+            self._warmed = sheet.coming
+            warm_notes(sheet.coming, bank=self._bank, sample_rate=self.sample_rate)
+        # Mixing ahead would not leave the other thread time to record them.
+        renderer.settle(0.0 if unforeseen else self._settled_s - self.origin_s)
         cues = player.cues_at(desk.now_s)
         steering = default_lufs(cues) - desk.faders[DUCK_DB].at(desk.now_s), cues.brightness
         if steering != self._steered:
@@ -100,10 +103,30 @@ class Stream:
             self._steered = steering
         renderer.fade({layer: desk.gain_at(layer, desk.now_s) for layer in LAYERS})
 
+    def _give_notes(self, started: list[LiveNote]) -> None:
+        """A beat's notes go at once, to be mixed ahead. A stinger's wait, as they may be cut."""
+        desk, before = self.desk, self._given
+        self._given, self._given_beat_s = {}, self.conductor.player.next_beat_s
+        self._settled_s = self._given_beat_s
+        for live in desk.notes:
+            if given := before.get(live.number):
+                name, length_s = self._given[live.number] = given
+                if live.settled and live.note.length_s < length_s:
+                    self._renderer.release(name, live.end_s - self.origin_s)
+                    self._given[live.number] = name, live.note.length_s
+            elif live.note.onset_s >= desk.now_s:
+                if live.in_stinger:
+                    self._settled_s = min(self._settled_s, live.note.onset_s)
+                else:
+                    self._add(live)
+        for live in started:
+            if live.number not in self._given:
+                self._add(live)
+
     def _add(self, live: LiveNote) -> None:
         note = live.note._replace(
             onset_s=live.note.onset_s - self.origin_s,
             length_s=live.note.length_s if live.settled else math.inf,
         )
         layer = STINGER_LAYER if live.in_stinger else None
-        self._held[live.number] = self._renderer.add(note, live.gain_db, layer)
+        self._given[live.number] = self._renderer.add(note, live.gain_db, layer), note.length_s

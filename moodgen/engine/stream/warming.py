@@ -7,14 +7,13 @@ import contextlib
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 from moodgen.core.instruments import instruments
 from moodgen.core.notes import Note
+from moodgen.render.backlog import Backlog
 from moodgen.render.bank import Bank
 from moodgen.render.presets import measured_preset
 from moodgen.render.renderer import Renderer, live_block_frames
-from moodgen.render.voice import record_ahead
 from moodgen.styles.schema import Style
 
 _POOL = ThreadPoolExecutor(1, "moodgen-warming")
@@ -37,7 +36,7 @@ def warm_style(style: Style, *, bank: Bank, sample_rate: int) -> None:
 
 
 def warm_notes(notes: list[Note], *, bank: Bank, sample_rate: int) -> None:
-    in_background(partial(record_ahead, notes, bank=bank, sample_rate=sample_rate))
+    in_background(lambda: Backlog(notes, bank=bank, sample_rate=sample_rate).record())
 
 
 def in_background(job: Callable[[], None]) -> None:
