@@ -218,14 +218,15 @@ def test_a_light_stinger_takes_the_chord_that_is_sounding(name):
     assert n_notes > 30
 
 
-def test_the_music_comes_back_on_the_tonic_at_a_barline_however_many_hits_follow():
+def test_the_music_comes_back_on_the_tonic_at_a_barline_with_no_hole():
     engine = Engine(-0.6, 0.6, style="orchestral", seed=3, key="D", note_events=True)
     seconds(engine, 5)
     engine.events()
     engine.stinger("Danger")
-    for _ in range(16):
-        seconds(engine, 0.4)
+    assert min(level_db(part) for part in np.split(seconds(engine, 3.2)[-96_000:], 20)) > -35
+    for _ in range(12):
         engine.stinger("hit")
+        seconds(engine, 0.4)
     events = engine.events()
     danger, (section,) = of_type(events, "stinger")[0], of_type(events, "section")
     assert section["frame"] in [bar["frame"] for bar in of_type(events, "bar")]

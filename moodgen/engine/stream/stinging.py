@@ -7,7 +7,7 @@ import math
 
 from moodgen.compose.stinger import play_stinger
 from moodgen.core.metre import STEPS_PER_BEAT
-from moodgen.core.notes import FIRST_KIT
+from moodgen.core.notes import ROLES
 from moodgen.engine.level import note_gain_db
 from moodgen.engine.stream.desk import UNDER, Desk, Interruption, LiveNote
 from moodgen.engine.stream.ledger import Ledger
@@ -59,8 +59,10 @@ def _strike(name: str, at_s: float, step: int, desk: Desk, player: Player, ledge
     desk.announce(at_s, "stinger", name=name, seconds=round(end_s - at_s, 3))
     if notes and not stinger.under:
         ledger.end_all(at_s)
-        last = [n for n in notes if math.isclose(n.end_s, end_s) and n.note.program < FIRST_KIT]
-        until_s = (end_s + max((live.note.onset_s for live in last), default=end_s)) / 2
+        pitched = [live for live in notes if ROLES[live.note.part] != "drums"]
+        close_s = max((live.end_s for live in pitched), default=end_s)
+        last = [live for live in pitched if math.isclose(live.end_s, close_s)]
+        until_s = (close_s + max((live.note.onset_s for live in last), default=end_s)) / 2
         # Within an ending, the music does not come back, and there is no barline to wait for.
         closing = desk.composer.brief.n_bars is not None
         for live in last:
