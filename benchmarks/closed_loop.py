@@ -16,7 +16,7 @@ import numpy as np
 import moodgen
 from moodgen.batch.runner import run_all
 from moodgen.calibration.probe import CLIP_S, grid_moods, probe
-from moodgen.learn.scores import correlations, rms_errors
+from moodgen.reporting.accuracy import accuracy, is_inner
 from moodgen.styles.load import style_names, style_path
 
 SIDE, SPAN, RATE, LUFS = 9, 0.8, 44_100, -23
@@ -42,13 +42,13 @@ def pair(values) -> str:
 
 
 def report(style: str, heard) -> str:
-    inside = np.hypot(*TARGETS.T) <= SPAN + 1e-9
-    rows = zip(heard.reshape(SIDE, SIDE, 2), TARGETS.reshape(SIDE, SIDE, 2), strict=True)
-    worst_row = min(np.corrcoef(row[:, 0], asked[:, 0])[0, 1] for row, asked in rows)
+    found = accuracy(TARGETS, heard)
+    axes = found.valence, found.arousal
     return (
-        f"{style:12}r {pair(correlations(heard, TARGETS))}"
-        f"   RMSE {pair(rms_errors(heard[inside], TARGETS[inside]))}"
-        f"   worst row {worst_row:.3f}   leak {pair(correlations(heard, TARGETS[:, ::-1]))}"
+        f"{style:12}r {pair(axis.r.value for axis in axes)}"
+        f"   RMSE {pair(axis.inner_rmse for axis in axes)}"
+        f"   worst row {found.valence.worst_row_r:.3f}"
+        f"   leak {pair(axis.leak.value for axis in axes)}"
     )
 
 
@@ -66,7 +66,7 @@ def main() -> None:
     for style in options.styles:
         print(report(style, probe(style_path(style), clips, calibrated=True)), flush=True)
     if options.refine:
-        inside = [(mood, seed) for mood, seed in clips if np.hypot(*mood) <= SPAN + 1e-9][::4]
+        inside = [(mood, seed) for mood, seed in clips if is_inner(np.array(mood))][::4]
         jobs = [(style, *clip) for style in options.styles for clip in inside]
         print(f"Refining reached {np.mean(list(run_all(refines, jobs))):.0%} of {len(jobs)} clips")
     if options.audio:
