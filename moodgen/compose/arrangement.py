@@ -1,97 +1,29 @@
 """All the parts of one bar, as written."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache, partial
 from itertools import pairwise
 
-from msgspec import Struct
 from msgspec.structs import astuple, replace
 
 from moodgen.compose.accompaniment import Written, accompany
+from moodgen.compose.bar import Bar
 from moodgen.compose.brief import Brief
 from moodgen.compose.cast import Cast, Player
 from moodgen.compose.dice import Dice
-from moodgen.compose.form import Phrase
-from moodgen.compose.harmony import Span, enriched
 from moodgen.compose.melody import Sung
 from moodgen.compose.setting import Setting
-from moodgen.compose.theme import Theme
 from moodgen.compose.tones import Backing, Hand, fold
-from moodgen.core.cues import Cues
 from moodgen.core.instruments import Instrument, instrument_for
 from moodgen.core.metre import Metre
 from moodgen.core.notes import ROLES
 from moodgen.styles.patterns import Hit, Pattern, hits_of
-from moodgen.styles.schema import Style
 
-_PROMINENT_STEPS = 3
 # Where two parts would strike one key of one instrument together, the earlier here keeps it.
 _PRECEDENCE = ("melody", "bass", "counter", "figure", "harmony", "drums")
 _FILL_CEILING = 88
 _INNER_FILLS = 0.4
 _LINES = ("melody", "counter")
 _PLAIN_ENDINGS = {"harmony": "x", "figure": "x", "bass": "R"}
-
-
-class Bar(Struct, frozen=True):
-    """A bar's place in its phrase, and the cues that it is written for."""
-
-    phrase: Phrase
-    place: int
-    cues: Cues
-    onsets_per_beat: float
-    entrance_step: int | None
-    """Where a section begins or the mood jumps, if either does."""
-
-    @property
-    def final(self) -> bool:
-        return self.phrase.final and self.place == len(self.phrase.bars) - 1
-
-
-def bar_backings(
-    style: Style, metre: Metre, bar: Bar, theme: Theme, setting: Setting
-) -> list[Backing]:
-    """The bar's chords as the accompaniment has them, in steps from the barline."""
-    first, spans = bar.place * metre.steps, setting.wishes.spans
-    backings = []
-    for place, span in enumerate(spans):
-        if not first <= span.start < first + metre.steps:
-            continue
-        sung = _prominent(setting.melody, span, metre)
-        early = bar.phrase.shape in ("statement", "vamp") or bar.phrase.bars[bar.place] < 2
-        rich = enriched(
-            style,
-            bar.phrase,
-            theme,
-            span,
-            bar.cues,
-            melody=sung + _prominent(setting.counter, span, metre),
-            before=spans[place - 1].chord if place else None,
-            before_cadence=early,
-        )
-        if bar.final and span is spans[-1]:
-            # The last chord may be sweetened, but not left unresolved.
-            sweet = len(rich) == 1 and rich[0].chord.has_third and not rich[0].chord.harsh
-            rich = rich if sweet else [span]
-        # Past the end of the phrase, only a dominant knows where it is going.
-        resolves = bar.phrase.open_ended or bar.phrase.turn_to is not None
-        beyond = span.chord.tonic % 12 if resolves else span.chord.bass
-        following = spans[place + 1].chord.bass if place + 1 < len(spans) else beyond
-        pitches = tuple(sorted({pitch for _, pitch in sung}))
-        backings += [
-            Backing(Span(start - first, end - first, chord), pitches, following)
-            for start, end, chord in rich
-        ]
-    return backings
-
-
-def _prominent(line: Sequence[Sung], span: Span, metre: Metre) -> list[tuple[int, int]]:
-    return [
-        (note.step, note.pitch)
-        for note in line
-        if span.start - note.length < note.step < span.end
-        and (note.length >= _PROMINENT_STEPS or metre.weights[note.step % metre.steps] >= 2)
-    ]
 
 
 def write_bar(
@@ -125,8 +57,8 @@ def write_bar(
             notes = accompany(role, player, hits, over, hand, register=bar.cues.register)
         for note in notes:
             # Parts share a keyboard or a guitar, but each has its own strings or synthesiser.
-            key = (note.part if _sustains(note.program) else -1, note.program, note.pitch)
-            by_key.setdefault(key, []).append(note)
+            own = note.part if instrument_for(note.program).sustains else -1
+            by_key.setdefault((own, note.program, note.pitch), []).append(note)
     written = []
     for notes in by_key.values():
         written += notes if len(notes) == 1 else _on_one_key(notes)
@@ -135,14 +67,10 @@ def write_bar(
     return sorted(written, key=astuple)
 
 
-@cache
-def _sustains(program: int) -> bool:
-    return instrument_for(program).sustains
-
-
 def _on_one_key(notes: list[Written]) -> list[Written]:
     """Of notes that want one key, in order of precedence, those that get it and for how long."""
-    if notes[0].part == notes[-1].part and len({note.step for note in notes}) == len(notes):
+    one_part = notes[0].part == notes[-1].part
+    if one_part and len({note.step for note in notes}) == len(notes):
         return notes
     kept: list[Written] = []
     for note in notes:
@@ -201,7 +129,6 @@ def _fills(role: str, player: Player, brief: Brief, bar: Bar) -> bool:
     return phrase.ends_section or dice.share(phrase.theme, phrase.take) < _INNER_FILLS
 
 
-@lru_cache(maxsize=1024)
 def _bar_of(
     pattern: Pattern | None, metre: Metre, onsets_per_beat: float, index: int, start: int
 ) -> list[Hit]:
@@ -247,7 +174,7 @@ def _unsettled(hits: list[Hit], role: str, brief: Brief, bar: Bar) -> list[Hit]:
     unrest = 1 - 2 * bar.cues.regularity
     if unrest <= 0 or role == "bass":
         return hits
-    metre, luck = brief.metre, partial(_unrest_luck, brief.seed, role, bar.phrase.theme, bar.place)
+    metre, luck = brief.metre, Dice(brief.seed, "unrest", role, bar.phrase.theme, bar.place).share
     regroups = metre.pulse_steps == 4 and role != "drums"
     kept = []
     for hit in hits:
@@ -256,8 +183,3 @@ def _unsettled(hits: list[Hit], role: str, brief: Brief, bar: Bar) -> list[Hit]:
         elif hit.accent > 0 or metre.weights[hit.step] >= 2 or luck(hit.step) > 0.16 * unrest:
             kept.append(hit)
     return kept
-
-
-@lru_cache(maxsize=512)
-def _unrest_luck(seed: int, role: str, theme: str, place: int, key: int | str) -> float:
-    return Dice(seed, "unrest", role, theme, place).share(key)

@@ -1,12 +1,12 @@
 """The one composer. Clips, loops and live play all pull beats from it."""
 
 from copy import copy
-from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from moodgen.compose.arrangement import Bar, bar_backings, write_bar
+from moodgen.compose.arrangement import write_bar
+from moodgen.compose.bar import Bar, bar_backings, beat_marks
 from moodgen.compose.brief import Brief
 from moodgen.compose.cast import Cast, cast_phrase, lifted
 from moodgen.compose.chords import MAJOR_FROM
@@ -18,7 +18,6 @@ from moodgen.compose.state import Birth, State
 from moodgen.compose.theme import Theme, invent_theme
 from moodgen.core.cues import CUE_SPANS, Cues
 from moodgen.core.metre import STEPS_PER_BEAT
-from moodgen.core.scales import Scale, pitch_class_to_fifths, scale_to_fifths
 from moodgen.core.score import ChordMark, KeyMark, Section
 from moodgen.styles.schema import Style
 
@@ -136,8 +135,11 @@ class Composer:
         played = perform_beat(
             state.performer, self.style, self._brief, bar, due, lift=lift, strict_bpm=strict_bpm
         )
-        section = Section(phrase.section, n_bars, phrase.section_bars, played.start_s)
-        return Beat(played, section if opens else None, *self._marks(n_bars, step))
+        section = (
+            Section(phrase.section, n_bars, phrase.section_bars, played.start_s) if opens else None
+        )
+        marks = beat_marks(state.backings, metre, n_bars, step, minor=state.held.mode < MAJOR_FROM)
+        return Beat(played, section, *marks)
 
     def _begin_bar(self, cues: Cues, n_bars: int, *, anew: bool, closing_bars: int) -> None:
         state = self.state
@@ -218,40 +220,14 @@ class Composer:
         phrase, held = self.state.phrases[0], self.state.held
         assert held
         # The phrases of a section have one cast, unless the mood moves between them.
-        wanted = (
-            phrase.theme,
-            phrase.stage,
-            phrase.key,
-            phrase.movement,
-            phrase.take,
-            phrase.final,
-            held,
-        )
+        section = (phrase.theme, phrase.stage, phrase.key, phrase.movement, phrase.take)
+        wanted = (section, phrase.final, held)
         if not self._cast_for or self._cast_for[0] != wanted:
             theme = self._theme(phrase.theme, held)
             pitch = melody_pitch(theme, self._brief.tonic + phrase.key, held.register)
             cast = cast_phrase(self.style, self._brief, phrase, held, melody_pitch=pitch)
             self._cast_for = (wanted, cast)
         return self._cast_for[1]
-
-    def _marks(self, n_bars: int, step: int) -> tuple[KeyMark, list[ChordMark]]:
-        state = self.state
-        assert state.held
-        minor = state.held.mode < MAJOR_FROM
-        chords = []
-        for (start, _, chord), _, _ in state.backings:
-            if step <= start < step + STEPS_PER_BEAT:
-                beats = n_bars * state.brief.metre.beats + start / STEPS_PER_BEAT
-                chords.append(
-                    ChordMark(beats, chord.name, _spelled(chord.scale, chord.tonic, minor))
-                )
-        tonic = state.backings[0].span.chord.tonic
-        return KeyMark(n_bars, pitch_class_to_fifths(tonic % 12, minor=minor), minor), chords
-
-
-@lru_cache(maxsize=256)
-def _spelled(scale: Scale, tonic: int, minor: bool) -> tuple[int, ...]:
-    return scale_to_fifths(scale, pitch_class_to_fifths(tonic % 12, minor=minor))
 
 
 def _distance(a: Cues, b: Cues) -> float:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from itertools import cycle, pairwise
 
+from moodgen.compose.counterpoint import Slot
 from moodgen.compose.dice import Dice
 from moodgen.compose.harmony import Span
-from moodgen.compose.line import Slot
 from moodgen.compose.melody import Sung
 from moodgen.core.metre import Metre
 

@@ -56,6 +56,8 @@ class Dice:
         Each entry keeps its own luck as the cues move, so the choice changes only when it must.
         """
         best, least = vocabulary.entries[0], math.inf
+        if len(vocabulary.entries) == 1:
+            return best
         for misfit, shelf in vocabulary.ranked(cues):
             if _STRICTNESS * misfit + _LUCK[-1] >= least:
                 break

@@ -103,11 +103,14 @@ def _shaded(
     def excess(version: list[Span]) -> float:
         return sum((end - start) * chord.is_major for start, end, chord in version) - major_steps
 
-    sign = "-" if excess(spans) > 0 else "+"
+    left = excess(spans)
+    sign = "-" if left > 0 else "+"
     for run in free:
         swapped = [stand_in(n, sign) if n in run else span for n, span in enumerate(spans)]
-        if abs(excess(swapped)) < abs(excess(spans)) and _weak_moves(swapped) <= _weak_moves(spans):
-            spans = swapped
+        if abs(nearer := excess(swapped)) < abs(left) and _weak_moves(swapped) <= _weak_moves(
+            spans
+        ):
+            spans, left = swapped, nearer
     return spans
 
 

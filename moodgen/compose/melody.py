@@ -1,17 +1,16 @@
 """The melody of a phrase: the theme's idea quoted, developed and brought to a cadence."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from moodgen.compose.brief import Brief
+from moodgen.compose.counterpoint import Ground, Slot, Taste
 from moodgen.compose.form import Phrase, Shape
 from moodgen.compose.harmony import Span, variation
-from moodgen.compose.line import Ground, Slot, Taste, fit_line
+from moodgen.compose.line import fit_lines
 from moodgen.compose.theme import Theme, gesture_moves
-from moodgen.core.metre import Metre
 from moodgen.core.scales import degree_to_semitones
 from moodgen.styles.patterns import Hit, hits_of
 from moodgen.styles.schema import Style
@@ -175,17 +174,16 @@ def _close(
             yield Slot(hit.step, hit.length, want, 1.5, -side, 1.0 * (place > 0))
 
 
-@lru_cache(maxsize=128)
 def sing(
-    slots: tuple[Slot, ...],
-    spans: tuple[Span, ...],
-    metre: Metre,
+    slots: Sequence[Slot],
+    spans: Sequence[Span],
+    brief: Brief,
     *,
     centre: int,
     taste: Taste,
     after: Sung | None,
-    against: tuple[Sung, ...] = (),
-) -> tuple[Sung, ...]:
+    against: Sequence[Sung] = (),
+) -> list[Sung]:
     """Give the slots pitches over the chords, going on smoothly from the note `after`.
 
     A counter-line is set `against` the melody; a melody is set against the bass.
@@ -193,9 +191,9 @@ def sing(
     key = spans[0].chord.tonic
     # A line rests while the harmony turns to another key, and lets a cadence's note go in time.
     limit = next((span.start for span in spans if span.chord.tonic != key), spans[-1].end)
-    slots = tuple(_cut(slot, spans, limit) for slot in slots if slot.step < limit)
+    slots = [_cut(slot, spans, limit) for slot in slots if slot.step < limit]
     if not slots:
-        return ()
+        return []
     led = [Slot(after.step, after.length, after.degree, 20.0)] if after else []
     chords = [span.chord for span in spans for _ in range(span.start, span.end)]
     others = {step: n.pitch for n in against for step in range(n.step, n.step + n.length)}
@@ -204,14 +202,16 @@ def sing(
         chord, later = chords[slot.step], chords[slot.step + max(slot.length - 3, 0)]
         other = others.get(slot.step, -1) if taste.counter else chord.bass
         grounds.append(Ground(chord, later, other))
-    degrees, _ = fit_line([*led, *slots], grounds, centre=centre, metre=metre, taste=taste)
+    [(degrees, _)] = fit_lines(
+        [[*led, *slots]], grounds, centre=centre, metre=brief.metre, taste=taste
+    )
     line = [
         Sung(slot.step, slot.length, degree, key + degree_to_semitones(degree, ground.chord.scale))
         for slot, degree, ground in zip(
             slots, degrees[len(led) :], grounds[len(led) :], strict=True
         )
     ]
-    return tuple(_tied(line) if taste.counter else line)
+    return _tied(line) if taste.counter else line
 
 
 def _tied(line: list[Sung]) -> list[Sung]:

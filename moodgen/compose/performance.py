@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from moodgen.compose.accompaniment import Written
-from moodgen.compose.arrangement import Bar
+from moodgen.compose.bar import Bar
 from moodgen.compose.brief import Brief
 from moodgen.compose.dice import Dice
 from moodgen.core.instruments import instrument_for
@@ -140,10 +140,9 @@ class _Beat:
         onset_beats = self._number + into_beat / STEPS_PER_BEAT
         # The melody leads, as a pianist's does.
         late_s = self._loose_s * (self._lag + timing / 16 * (role > 0)) / 2 + _ROLL_S * note.rolled
-        latest_s = 0.11 * self._length_s
         stress = feel.accents * _METRIC_ACCENT[self._metre.weights[step]] + note.accent
         wobble = (touch / 15 - 0.5) * (2 + 6 * feel.looseness)
-        velocity = round((self._level + part.velocity + wobble) * (1 + 0.1 * stress))
+        velocity = (self._level + part.velocity + wobble) * (1 + 0.1 * stress)
         beats, sustains = _held(note.length, note.ring, part, note.program, self._articulation)
         span_s = beats * self._length_s
         rings_on = step >= self._landing_step and (
@@ -155,8 +154,8 @@ class _Beat:
             role,
             note.program,
             note.pitch,
-            12 if velocity < 12 else 124 if velocity > 124 else velocity,
-            self._time_s(onset_beats) + (late_s if late_s < latest_s else latest_s),
+            round(min(max(velocity, 12), 124)),
+            self._time_s(onset_beats) + min(late_s, 0.11 * self._length_s),
             math.inf,
             onset_beats,
             note.length / STEPS_PER_BEAT,
@@ -167,12 +166,9 @@ class _Beat:
 
     def end_of(self, note: Sounding) -> float:
         """When a note ends, or infinity if that is for a later beat to say."""
-        _, _, end_beats, earliest_s = note
-        if end_beats is None or end_beats > self._number + 1:
+        if note.end_beats is None or note.end_beats > self._number + 1:
             return math.inf
-        end_s = self._time_s(end_beats)
-        end_s = end_s if end_s < self.end_s else self.end_s
-        return end_s if end_s > earliest_s else earliest_s
+        return max(min(self._time_s(note.end_beats), self.end_s), note.earliest_end_s)
 
     def _time_s(self, beats: float) -> float:
         beats -= self._number

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from moodgen.compose.brief import Brief
 from moodgen.compose.cast import LINE_REACH, Cast, counter_pitch
 from moodgen.compose.counter import sketch_counter
+from moodgen.compose.counterpoint import Slot, Taste
 from moodgen.compose.form import Phrase
 from moodgen.compose.harmony import Span, phrase_chords
-from moodgen.compose.line import Slot, Taste
 from moodgen.compose.melody import Sung, sing, sketch_melody
 from moodgen.compose.theme import Theme
 from moodgen.core.instruments import Instrument
@@ -65,14 +65,14 @@ def set_phrase(
     taste = Taste(wishes.intervals, style.melody.pentatonic)
 
     def line(
-        slots: Sequence[Slot], old: Sequence[Sung], centre: int, against: tuple[Sung, ...] | None
+        slots: Sequence[Slot], old: Sequence[Sung], centre: int, against: Sequence[Sung] | None
     ) -> tuple[Sung, ...]:
         kept = [note for note in old if note.step < from_step]
         free_from = max(from_step, kept[-1].step + kept[-1].length if kept else 0)
         rest = sing(
-            tuple(slot for slot in slots if slot.step >= free_from),
+            [slot for slot in slots if slot.step >= free_from],
             spans,
-            brief.metre,
+            brief,
             centre=centre,
             taste=taste._replace(counter=against is not None),
             after=kept[-1] if kept else None,
@@ -112,7 +112,7 @@ def _as_born(
     """
     spans = phrase_chords(style, brief, phrase, theme, mode=theme.born.mode, owed=0)
     taste = Taste(theme.born.intervals, style.melody.pentatonic)
-    model = sing(tuple(sketch), spans, brief.metre, centre=theme.centre, taste=taste, after=None)
+    model = sing(sketch, spans, brief, centre=theme.centre, taste=taste, after=None)
     return [
         replace(
             slot, want=note.degree, pull=_LOYALTY, move=note.degree - last.degree, grip=_LOYALTY

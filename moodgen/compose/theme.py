@@ -11,8 +11,9 @@ from itertools import count, groupby, pairwise
 
 from moodgen.compose.brief import Brief
 from moodgen.compose.chords import spell
+from moodgen.compose.counterpoint import Ground, Slot, Taste
 from moodgen.compose.dice import Dice
-from moodgen.compose.line import Ground, Slot, Taste, fit_line
+from moodgen.compose.line import fit_lines
 from moodgen.core.cues import Cues
 from moodgen.core.metre import Metre
 from moodgen.styles.mapping import along
@@ -80,10 +81,8 @@ def invent_theme(style: Style, brief: Brief, name: str, cues: Cues, *, tonic: in
     taste = Taste(cues.intervals, style.melody.pentatonic)
     drafts = [_contour(style, dice.at(draft), cues, hits, metre) for draft in range(_DRAFTS)]
     drafts.sort(key=lambda contour: _faults(contour, hits, metre, cues))
-    fitted = [
-        fit_line(_slots(contour, hits, centre), grounds, centre=centre, metre=metre, taste=taste)
-        for contour in drafts[:_FINALISTS]
-    ]
+    finalists = [_slots(contour, hits, centre) for contour in drafts[:_FINALISTS]]
+    fitted = fit_lines(finalists, grounds, centre=centre, metre=metre, taste=taste)
     line, _ = min(fitted, key=lambda fit: 0.5 * fit[1] + _faults(fit[0], hits, metre, cues))
     idea = {hit.step: degree for hit, degree in zip(hits, line, strict=True)}
     return Theme(dice, cues, centre, rhythm, idea, cadence_rhythm, opening)
@@ -146,13 +145,12 @@ def _contour(
     """Heights in scale steps. Where the second bar repeats the first's rhythm, it may echo it."""
     moves = gesture_moves(style, dice, cues)
     echoes = dice.share("echo") < 0.6
-    heights = {hits[0].step: 0}
-    for before, hit in pairwise(hits):
-        model = (before.step - metre.steps, hit.step - metre.steps)
-        if echoes and all(step in heights for step in model):
-            heights[hit.step] = heights[before.step] + heights[model[1]] - heights[model[0]]
+    heights, steps = {hits[0].step: 0}, metre.steps
+    for before, step in pairwise(hit.step for hit in hits):
+        if echoes and before - steps in heights and step - steps in heights:
+            heights[step] = heights[before] + heights[step - steps] - heights[before - steps]
         else:
-            heights[hit.step] = heights[before.step] + next(moves)
+            heights[step] = heights[before] + next(moves)
     return list(heights.values())
 
 
@@ -170,20 +168,21 @@ def _faults(line: list[int], hits: tuple[Hit, ...], metre: Metre, cues: Cues) ->
     if not moves:
         return 0.0
     span, peak = max(line) - min(line), line.index(max(line))
-    strokes = sum(1 for _ in groupby(move > 0 for move in moves if move))
-    steps = sum(abs(move) == 1 for move in moves) / len(moves)
-    leaps = sum(abs(move) > 2 for move in moves)
+    rising, sizes = [move > 0 for move in moves if move], list(map(abs, moves))
+    strokes = len(list(groupby(rising)))
+    steps = sizes.count(1) / len(moves)
+    leaps = len([size for size in sizes if size > 2])
     peak_is_weak = metre.weights[hits[peak].step % metre.steps] < 2 and hits[peak].length < 4
-    rise = sum((move > 0) - (move < 0) for move in moves) / len(moves)
+    rise = (rising.count(True) - rising.count(False)) / len(moves)
+    trills = [a for a, b, c in zip(moves, moves[1:], moves[2:], strict=False) if a == -b == c != 0]
     return (
         1.5 * max(3 - span, span - 6, 0)
         + 1.0 * max(min(4, len(line) - 1) - len(set(line)), 0)
-        + 0.5 * (sum(degree == line[peak] for degree, _ in groupby(line)) - 1)
+        + 0.5 * ([degree for degree, _ in groupby(line)].count(line[peak]) - 1)
         + 0.8 * peak_is_weak
         + 0.8 * max(2 - strokes, strokes - 2 - len(line) // 4, 0)
         + 3.0 * abs(steps - (0.75 - 0.35 * cues.intervals))
         + 0.7 * max(leaps - 1 - len(line) // 8, 0)
         + 2.0 * abs(rise - (cues.intervals - 0.6))
-        + 1.0
-        * sum(a == c != b == d for a, b, c, d in zip(*(line[n:] for n in range(4)), strict=False))
+        + 1.0 * len(trills)
     )

@@ -1,9 +1,9 @@
 """Fitting a request's mood path, pins and length to whole bars."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import count
 
 from moodgen.compose.brief import Portion
 from moodgen.core.cues import Cues
@@ -52,25 +52,25 @@ class Timeline:
 
     def beats_in(self, seconds: float) -> float:
         """How many beats the metronome gives in the first so many seconds."""
-        clock_s = 0.0
-        for beats in count():
-            beat_s = self._beat_s(clock_s)
-            if clock_s + beat_s > seconds or clock_s >= self.path.times_s[-1]:
-                return beats + (seconds - clock_s) / beat_s
-            clock_s += beat_s
-        raise AssertionError
+        beats, start_s, beat_s = self._walk(lambda _, end_s: end_s > seconds)
+        return beats + (seconds - start_s) / beat_s
 
     def seconds_of(self, n_beats: int) -> float:
-        clock_s = 0.0
-        for beats in range(n_beats):
-            if clock_s >= self.path.times_s[-1]:
-                return clock_s + (n_beats - beats) * self._beat_s(clock_s)
-            clock_s += self._beat_s(clock_s)
-        return clock_s
+        beats, start_s, beat_s = self._walk(lambda beats, _: beats == n_beats)
+        return start_s + (n_beats - beats) * beat_s
 
-    def _beat_s(self, time_s: float) -> float:
-        cues, strict_bpm = self.at(time_s)
-        return 60 / (strict_bpm or cues.tempo_bpm)
+    def _walk(self, stops: Callable[[int, float], bool]) -> tuple[int, float, float]:
+        """The number, start and length of the first beat whose number and end `stops` accepts.
+
+        It goes no further than the path does, as every beat from there on is alike.
+        """
+        beats, start_s = 0, 0.0
+        while True:
+            cues, strict_bpm = self.at(start_s)
+            beat_s = 60 / (strict_bpm or cues.tempo_bpm)
+            if stops(beats, start_s + beat_s) or start_s >= self.path.times_s[-1]:
+                return beats, start_s, beat_s
+            beats, start_s = beats + 1, start_s + beat_s
 
 
 # A path is walked once to fit its bars and again to compose them.

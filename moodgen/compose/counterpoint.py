@@ -1,0 +1,219 @@
+"""What a line costs: the rules of counterpoint, and the wishes of each of its notes."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from moodgen.compose.chords import Chord
+from moodgen.core.arrays import BoolArray, FloatArray, IntArray
+from moodgen.core.metre import Metre
+from moodgen.core.scales import Scale
+
+REACH = 7
+"""A line stays within this many degrees of its centre."""
+
+_FORBIDDEN = 9.0
+# The cost of a melodic interval by its semitones, at each end of the intervals cue.
+_DARK_SIZES = np.array([0.8, -0.5, 0.1, 0.6, 1.0, 1.0, 2.0, 1.4, 1.3, 2.4, 5, 9, 3.0, 14])
+_BRIGHT_SIZES = np.array([0.7, 0.5, 0.0, 0.1, 0.1, 0.4, 5.0, 1.0, 1.6, 1.2, 5, 9, 2.4, 14])
+# The cost of a stressed note by its interval from the other outer voice, as a pitch class.
+_AGAINST_BASS = np.array([0.7, 1, 0, -0.3, -0.3, 0.2, 0.3, 0.1, -0.2, -0.2, 0, 0.5])
+_AGAINST_MELODY = np.array([2.0, 9, 3, -0.4, -0.4, 0.8, 2, 0.7, -0.4, -0.4, 3, 9])
+
+_OFFSETS = np.arange(-REACH, REACH + 1)
+# The move to each degree (rows) from each degree of the note before (columns).
+_MOVED = _OFFSETS[:, None] - _OFFSETS
+_FAR = np.abs(_MOVED)
+_UNRESOLVED = np.where(_FAR == 1, 0.0, np.where(_FAR == 0, 2.5, _FORBIDDEN))
+_COMING_HOME = np.where(_FAR == 1, 0.0, np.where(_FAR == 0, 1.5, 2.5))
+
+
+class Slot(Struct, frozen=True):
+    """A note whose time is known and whose pitch is to be found."""
+
+    step: int
+    length: int
+    want: float
+    """The degree that it is drawn to, as strongly as `pull`."""
+    pull: float
+    move: int = 0
+    """The degrees that it should lie above the note before, as firmly as `grip`."""
+    grip: float = 0.0
+    arrival: Literal["", "open", "home"] = ""
+    """A cadence lands on the tonic (home), or on any other chord tone (open)."""
+
+
+class Ground(Struct, frozen=True):
+    """What sounds with a slot."""
+
+    chord: Chord
+    held_into: Chord
+    """The chord that it is still sounding over at its end."""
+    against: int
+    """The pitch of the other outer voice, or −1."""
+
+
+class Taste(NamedTuple):
+    intervals: float
+    pentatonic: float = 0.0
+    counter: bool = False
+
+
+class Field:
+    """Facts about each slot (columns of one) and each degree that it could take."""
+
+    def __init__(
+        self, slots: Sequence[Slot], grounds: Sequence[Ground], centre: int, metre: Metre
+    ) -> None:
+        self.slots, self.centre, self.degrees = slots, centre, centre + _OFFSETS
+        self.scales = [ground.chord.scale for ground in grounds]
+        self.stress = np.array([_stress(slot, metre) for slot in slots])[:, None]
+        self.step, self.length, self.against = np.array(
+            [(slot.step, slot.length, on.against) for slot, on in zip(slots, grounds, strict=True)]
+        ).T[:, :, None]
+        facts = np.array([_degree_facts(ground.chord, ground.held_into) for ground in grounds])
+        pitch_class, self.foreign, self.grates, self.stranded, self.third, self.gapped = (
+            facts.transpose(1, 0, 2).take(self.degrees % 7, axis=2)
+        )
+        self.interval = (pitch_class.astype(int) - self.against) % 12
+        self.joined = np.zeros((len(slots), 1), bool)
+        self.joined[:-1] = self.step[1:] - self.step[:-1] - self.length[:-1] < 2
+        self.may_lean = self.joined & (self.length <= metre.pulse_steps)
+        self.may_lean[:-1, 0] &= np.array(
+            [_same_tones(a.chord, b.chord) for a, b in pairwise(grounds)], bool
+        )
+
+
+@lru_cache(maxsize=2048)
+def _degree_facts(chord: Chord, held_into: Chord) -> FloatArray:
+    """What each of the seven degrees is over a chord, with a row for each fact."""
+    gaps = (1, 5) if chord.scale[2] == 3 else (3, 6)
+    facts = []
+    for degree, semitones in enumerate(chord.scale):
+        tone = (chord.tonic + semitones) % 12
+        foreign = tone not in chord.tones
+        grates = foreign and ((tone - 1) % 12 in chord.tones or (tone + 1) % 12 in chord.tones)
+        stranded = tone not in held_into.tones and not _same_tones(chord, held_into)
+        # The third is welcome, unless the bass has it already.
+        third = (tone == chord.tones[1]) * (1.2 if chord.bass == tone else -0.5)
+        facts.append((tone, foreign, grates, stranded, third, degree in gaps))
+    return np.array(facts).T.copy()
+
+
+def _same_tones(a: Chord, b: Chord) -> bool:
+    return a is b or set(a.tones) == set(b.tones)
+
+
+def _stress(slot: Slot, metre: Metre) -> float:
+    """How much a note stands out: by its place, its length, or by sounding across a beat."""
+    weight, pulse = metre.weights[slot.step % metre.steps], metre.pulse_steps
+    if weight >= 3 or slot.length > pulse:
+        return 1.0
+    if weight < 2 and slot.step % pulse + slot.length > pulse:
+        return 0.6
+    return (0.0, 0.03, 0.18)[weight]
+
+
+def note_costs(field: Field, drafts: Sequence[Sequence[Slot]], taste: Taste) -> FloatArray:
+    """The cost of each degree, for each slot of each draft."""
+    stress, foreign = field.stress, field.foreign
+    wishes = np.array([[(slot.want, slot.pull) for slot in slots] for slots in drafts])
+    away = np.abs(field.degrees - wishes[..., :1])
+    costs = wishes[..., 1:] * away + 0.04 * away * away
+
+    # A dissonance on the beat is a sigh where it can resolve, and a wrong note where it cannot.
+    leaning = 4.0 if taste.counter else 0.3 + 3.2 * taste.intervals
+    costs += foreign * (stress * np.where(field.may_lean, leaning, _FORBIDDEN))
+    costs += foreign * (~field.joined * _FORBIDDEN)
+    costs += field.grates * ((field.length >= 4) * (0.4 + taste.intervals + 4 * taste.counter))
+    costs += 4.0 * field.stranded
+    costs += field.third * stress
+    intervals = _AGAINST_MELODY if taste.counter else _AGAINST_BASS
+    heard = (field.against >= 0) * np.maximum(stress, 0.4 * taste.counter)
+    costs += heard * intervals[field.interval]
+    costs += field.gapped * (1.6 * taste.pentatonic * taste.intervals)
+    for place, slot in enumerate(field.slots):
+        if slot.arrival == "home":
+            costs[:, place] += 3 * _FORBIDDEN * (field.degrees % 7 != 0)
+        elif slot.arrival == "open":
+            costs[:, place] += _FORBIDDEN * foreign[place] + 3.0 * (field.degrees % 7 == 0)
+    return np.asarray(costs)
+
+
+def step_costs(field: Field, drafts: Sequence[Sequence[Slot]], taste: Taste) -> FloatArray:
+    """The cost of reaching each degree (rows) from each degree of the note before (columns)."""
+    centre, joined = field.centre % 7, field.joined[:, 0].tolist()
+    intervals = np.array(
+        [
+            _interval_costs(scales, centre, taste.intervals, joined[n], field.slots[n].length == 1)
+            for n, scales in enumerate(pairwise(field.scales))
+        ]
+    )
+    costs = intervals + np.array(
+        [[_straying_costs(slot.move, slot.grip) for slot in slots[1:]] for slots in drafts]
+    )
+
+    leaving, reaching = field.foreign[:-1, None, :], field.foreign[1:, :, None]
+    leant = field.stress[:-1, 0] > 0.5
+    unresolved = np.repeat(_UNRESOLVED[None], len(leant), axis=0)
+    unresolved[leant] += 2.0 * (_MOVED != -1) + _FORBIDDEN * reaching[leant]
+    costs += leaving * unresolved
+    costs += reaching * (0.7 * leaving + (_FAR > 1) * (2.0 - 1.4 * field.stress[1:, None]))
+
+    for place, slot in enumerate(field.slots[1:]):
+        if slot.arrival == "home":
+            costs[:, place] += _COMING_HOME
+    # The line must not move in fifths or octaves with the other voice.
+    (moves,) = np.nonzero(field.against[1:, 0] != field.against[:-1, 0])
+    costs[:, moves] += 5.0 * (_parallels(field, moves) & (_FAR > 0))
+    return np.asarray(costs)
+
+
+@lru_cache(maxsize=1024)
+def _interval_costs(
+    scales: tuple[Scale, Scale], centre: int, intervals: float, joined: bool, hurried: bool
+) -> FloatArray:
+    """The cost of each move for its size, from a note in one scale to a note in the next."""
+    degrees = centre + _OFFSETS
+    before, after = np.array(scales)[:, degrees % 7] + 12 * (degrees // 7)
+    semitones = np.abs(after[:, None] - before)
+    sizes = _DARK_SIZES + intervals * (_BRIGHT_SIZES - _DARK_SIZES)
+    costs = sizes[np.minimum(semitones, 13)] * (1.0 if joined else 0.5)
+    costs += np.sign(_MOVED) * (0.15 - 0.3 * intervals)
+    costs += 4.0 * ((_FAR == 1) & (semitones == 3))  # an augmented second
+    costs += 4.0 * ((_FAR == 0) & (semitones != 0))
+    costs += hurried * 0.7 * np.maximum(_FAR - 1, 0)
+    return np.asarray(costs)
+
+
+@lru_cache(maxsize=256)
+def _straying_costs(wished: int, grip: float) -> FloatArray:
+    astray = np.minimum(np.abs(_MOVED - wished), 3) * 0.5 + (np.sign(_MOVED) != np.sign(wished))
+    return np.asarray(grip * (astray - 0.5 * (wished == _MOVED)))
+
+
+def _parallels(field: Field, moves: IntArray) -> BoolArray:
+    """Where both notes of each move make the same perfect interval with the other voice."""
+    before, after = field.interval[moves], field.interval[moves + 1]
+    perfect = ((after == 0) | (after == 7)) & (field.against[moves + 1] >= 0)
+    return np.asarray((after[:, :, None] == before[:, None, :]) & perfect[:, :, None])
+
+
+@lru_cache(maxsize=1)
+def turn_costs() -> FloatArray:
+    """The cost of three degrees in a row."""
+    first, second, third = np.indices((2 * REACH + 1,) * 3)
+    before, after = second - first, third - second
+    onward = np.sign(before) == np.sign(after)
+    answered = ~onward & (np.abs(after) <= 2) & (after != 0)
+    costs = (np.abs(before) >= 3) * np.where(
+        answered, 0.3 * (np.abs(after) - 1), 1.2 + 0.8 * onward
+    )
+    costs += 2.0 * (onward & (np.abs(before + after) > 5) & (np.abs(after) > 1))
+    costs += 0.8 * ((before == 0) & (after == 0))
+    costs += (third == first) * (before != 0) * (0.35 + 0.3 * (np.abs(before) > 1))
+    return np.asarray(costs)
