@@ -6,8 +6,9 @@ from moodgen.core.arrays import Samples
 from moodgen.core.notes import ROLES, Note
 from moodgen.engine.level import default_lufs
 from moodgen.engine.stream.commands import LAYERS, STINGER_LAYER
-from moodgen.engine.stream.conductor import Conductor, Sheet
+from moodgen.engine.stream.conductor import Conductor
 from moodgen.engine.stream.desk import DUCK_DB, Closing, LiveNote
+from moodgen.engine.stream.ledger import Sheet
 from moodgen.engine.stream.player import StyleFinder
 from moodgen.engine.stream.stored import Place
 from moodgen.engine.stream.transcript import Transcript
