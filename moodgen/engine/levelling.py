@@ -9,7 +9,7 @@ from moodgen.core.arrays import Samples
 from moodgen.core.errors import MoodgenError
 from moodgen.render.curves import STEP, db_to_gain, interpolator
 from moodgen.render.limiter import CEILING_DB, OVERSHOOT_DB, Limiter
-from moodgen.render.loudness import LoudnessMeter, _k_response
+from moodgen.render.loudness import LoudnessMeter, k_response
 
 LUFS_RANGE = (-50.0, -6.0)
 
@@ -29,7 +29,7 @@ class _MixMeter(LoudnessMeter):
 
     def __init__(self, sample_rate: int) -> None:
         super().__init__(sample_rate)
-        self._weights = np.repeat(np.abs(_k_response(sample_rate, self._hop)) ** 2, 2)
+        self._weights = np.repeat(np.abs(k_response(sample_rate, self._hop)) ** 2, 2)
         self._weights *= 2 / self._hop
         self._left_over: Samples = np.zeros((0, 2), np.float32)
 

@@ -31,7 +31,7 @@ class LoudnessMeter:
     def __init__(self, sample_rate: int) -> None:
         self._hop = round(_HOP_S * sample_rate)
         self._n_fft = 1 << round((_HOP_S + _K_FILTER_RING_S) * sample_rate).bit_length()
-        self._response = _k_response(sample_rate, self._n_fft)
+        self._response = k_response(sample_rate, self._n_fft)
         self._waiting: Samples = np.zeros((2, self._n_fft - self._hop), np.float32)
         self._powers: list[FloatArray] = [np.zeros(0)]
 
@@ -62,7 +62,7 @@ class LoudnessMeter:
 
 
 @lru_cache(maxsize=8)
-def _k_response(sample_rate: int, n_fft: int) -> NDArray[np.complex64]:
+def k_response(sample_rate: int, n_fft: int) -> NDArray[np.complex64]:
     """The standard gives its filters at 48 kHz; other rates take the same frequency response."""
     hz = np.minimum(np.fft.rfftfreq(n_fft, 1 / sample_rate), _K_FILTER_RATE / 2)
     z = np.exp(2j * np.pi * hz / _K_FILTER_RATE)
