@@ -21,4 +21,4 @@ CUE_FEATURES = MappingProxyType(
         "brightness": "pitch_centroid",
     }
 )
-"""Each rises with its cue. Tempo, mode, register, articulation and density share its unit too."""
+"""The nearest to each cue. Tempo, mode, register, articulation and density share its unit too."""
