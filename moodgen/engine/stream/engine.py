@@ -2,15 +2,9 @@
 
 import copy
 import os
-import threading
-import warnings
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from typing import Self
-
-import numpy as np
-from msgspec.structs import replace
 
 from moodgen.compose.brief import Brief
 from moodgen.compose.state import State
@@ -24,9 +18,10 @@ from moodgen.engine.stream import commands
 from moodgen.engine.stream.commands import Command, When
 from moodgen.engine.stream.desk import Desk, Event, first_faders
 from moodgen.engine.stream.player import StyleFinder
-from moodgen.engine.stream.stored import Log, Place, release, sealed, unsealed
+from moodgen.engine.stream.playhead import Playhead
+from moodgen.engine.stream.stored import Log, Place, release, unsealed
 from moodgen.engine.stream.stream import Stream
-from moodgen.engine.stream.take import MOST_COMMANDS, Passage, Take
+from moodgen.engine.stream.take import Passage, Take
 from moodgen.engine.stream.transcript import Transcript
 from moodgen.engine.stream.warming import in_background, style_programs, warm_style
 from moodgen.formats.audio_write import HIGHEST_RATE, LOWEST_RATE
@@ -38,10 +33,6 @@ LIVE_RATE = 48_000
 RECENT_S = 120.0
 LONGEST_READ_S = 3600
 _LARGEST_STATE_BYTES = 1 << 20
-_MOST_EVENTS = 4096
-
-Order = tuple[Command, Style | None]
-"""A command, and the style that it names, if it does."""
 
 
 class Engine:
@@ -128,12 +119,11 @@ class Engine:
         note_events: bool,
     ) -> None:
         self.sample_rate, self.seed = place.sample_rate, place.desk.composer.brief.seed
-        self.frame = 0
-        """How many frames have been read."""
         self._find_style: StyleFinder = lambda name: load_style(_style_file(styles, name))
         self._bank = checked_bank(soundfont)
-        start = copy.deepcopy(place) if checked_flag("log", log) else None
-        self._log = start and Log(release=release(), start=start, n_frames=0, commands=[])
+        kept: Log | None = None
+        if checked_flag("log", log):
+            kept = Log(release=release(), start=copy.deepcopy(place), n_frames=0, commands=[])
         self._stream = Stream(
             place,
             find_style=self._find_style,
@@ -148,38 +138,16 @@ class Engine:
         self._latest_style = player.next_style or player.composer.style
         self._warming(player.composer.style)()
         self._stream.warm_up()
-        self._lock = threading.Lock()
-        self._orders: deque[Order] = deque()
-        self._events: deque[Event] = deque(maxlen=_MOST_EVENTS)
-        self._unread: Samples = np.empty((0, 2), np.float32)
-        self._rendered = self._heard = 0
-        self._in_music = False
+        self._playhead = Playhead(self._stream, kept)
 
     def read(self, n_frames: int) -> Samples:
         """The next frames: float32, of shape (n_frames, 2). How they are split changes nothing."""
         n_frames = checked_integer("frames", n_frames, 0, LONGEST_READ_S * self.sample_rate)
-        out, done = np.empty((n_frames, 2), np.float32), 0
-        while done < n_frames:
-            with self._lock:
-                if not len(self._unread):
-                    self._render()
-                part, self._unread = (
-                    self._unread[: n_frames - done],
-                    self._unread[n_frames - done :],
-                )
-                out[done : done + len(part)] = part
-                done += len(part)
-                self.frame += len(part)
-                self._heard += len(part) * self._in_music
-                self._stamp_events()
-        return out
+        return self._playhead.read(n_frames)
 
     def events(self) -> list[Event]:
         """What has happened in the frames read since the last call. The latest 4,096 are kept."""
-        with self._lock:
-            events = list(self._events)
-            self._events.clear()
-        return events
+        return self._playhead.events()
 
     def set_mood(
         self,
@@ -239,12 +207,12 @@ class Engine:
             self._latest_style = style
         elif isinstance(command, commands.Sting):
             command.name = _known("stinger", command.name, self.stingers)
-        self._orders.append((command, style))
-        if self._lock.acquire(blocking=False):
-            try:
-                self._obey()
-            finally:
-                self._lock.release()
+        self._playhead.send(command, style)
+
+    @property
+    def frame(self) -> int:
+        """How many frames have been read."""
+        return self._playhead.frame
 
     @property
     def stingers(self) -> list[str]:
@@ -276,66 +244,19 @@ class Engine:
 
     def state(self) -> str:
         """The place in the music after the last frame read, as JSON for `restore`."""
-        with self._lock:
-            self._obey()
-            place = Place(
-                sample_rate=self.sample_rate, heard_s=self._heard_s, desk=self._stream.desk
-            )
-            return sealed(place)
+        return self._playhead.state()
 
     def recent(self, seconds: float = RECENT_S) -> Passage:
         """The notes of about the last so many seconds, up to 120, from a barline."""
-        seconds, conductor = checked_number("seconds", seconds, 0, RECENT_S), self._stream.conductor
-        with self._lock:
-            transcript, end_s = conductor.transcript.copy(), self._heard_s
-        return Passage(
-            transcript.score(conductor.player.metre, start_s=end_s - seconds, end_s=end_s)
-        )
+        return Passage(self._playhead.recent(checked_number("seconds", seconds, 0, RECENT_S)))
 
     def take(self) -> Take:
         """The performance so far, of an engine made with `log=True`."""
-        if not self._log:
-            raise MoodgenError("this engine keeps no log; make it with log=True")
-        with self._lock:
-            log = replace(self._log, n_frames=self.frame, commands=list(self._log.commands))
-        if len(log.commands) == MOST_COMMANDS:
-            log.n_frames = min(log.n_frames, log.commands[-1][0])
-            warnings.warn(f"the take stops after {MOST_COMMANDS:,} commands", stacklevel=2)
-        return Take(log, find_style=self._find_style, bank=self._bank)
-
-    @property
-    def _heard_s(self) -> float:
-        return self._stream.origin_s + self._heard / self.sample_rate
+        return Take(self._playhead.log(), find_style=self._find_style, bank=self._bank)
 
     def _warming(self, style: Style) -> Callable[[], None]:
         self._bank.check_programs(style_programs(style))
         return partial(warm_style, style, bank=self._bank, sample_rate=self.sample_rate)
-
-    def _obey(self) -> None:
-        while self._orders:
-            command, style = self._orders.popleft()
-            if self._log and len(self._log.commands) < MOST_COMMANDS:
-                self._log.commands.append((self._rendered, command))
-            self._stream.conductor.obey(command, style)
-
-    def _render(self) -> None:
-        self._obey()
-        block, n_frames = self._stream.next_block(), self._stream.block_frames
-        self._unread = np.zeros((n_frames, 2), np.float32) if block is None else block
-        self._rendered += n_frames
-        self._in_music = block is not None
-
-    def _stamp_events(self) -> None:
-        coming, origin_s = self._stream.desk.events, self._stream.origin_s
-        while (
-            coming and (frame := round((coming[0][0] - origin_s) * self.sample_rate)) < self._heard
-        ):
-            event = coming.pop(0)[1]
-            if event["type"] in ("section", "chord"):
-                self._stream.desk.standing[event["type"]] = event
-            self._events.append(
-                {"type": event["type"], "frame": max(frame, 0) + self.frame - self._heard} | event
-            )
 
 
 def _checked_rate(sample_rate: object) -> int:

@@ -20,8 +20,8 @@ class Place(Struct, kw_only=True):
     format: int = FORMAT
     sample_rate: int
     heard_s: float
-    desk: Desk
     """How much music has been read, which is a little less than has gone to the renderer."""
+    desk: Desk
 
 
 class Log(Struct, kw_only=True):

@@ -27,7 +27,6 @@ from moodgen.formats.saving import checked_destination, replacing
 from moodgen.render.bank import Bank, checked_bank
 from moodgen.styles.load import load_style
 
-MOST_COMMANDS = 1_000_000
 _LARGEST_LOG_BYTES = 256 << 20
 _MIDI = (".mid", ".midi")
 
