@@ -1,4 +1,4 @@
-"""The default loudness, which follows the dynamics cue."""
+"""How loud music is by default, in clips and live alike. It follows the dynamics cue."""
 
 import math
 
@@ -6,6 +6,9 @@ from moodgen.compose.performance import velocity_for
 from moodgen.core.cues import Cues
 from moodgen.styles.mapping import along
 from moodgen.styles.schema import Style
+
+STATED_S = 0.3
+"""The last chord is stated for this long before its diminuendo."""
 
 _SOFTEST_LUFS, _LOUDEST_LUFS = -25.5, -16.5
 _PLAIN_LINE_LUFS, _PLAIN_VELOCITY = -23.0, 80

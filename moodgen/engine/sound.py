@@ -14,13 +14,15 @@ from moodgen.core.errors import checked_integer, checked_number
 from moodgen.core.notes import Note, Notes
 from moodgen.core.progress import Progress
 from moodgen.core.score import Score
-from moodgen.engine.levelling import LUFS_RANGE, find_trim, limited, loudness, true_peak_db
+from moodgen.engine.level import STATED_S
+from moodgen.engine.levelling import LUFS_RANGE, find_trim, limited, loudness
 from moodgen.formats.audio_write import DEFAULT_RATE, HIGHEST_RATE, LOWEST_RATE
 from moodgen.render.bank import checked_bank
 from moodgen.render.curves import STEP, db_to_gain, fade_in
 from moodgen.render.limiter import CEILING_DB
 from moodgen.render.presets import LONGEST_RING_S, measured_preset
 from moodgen.render.renderer import Renderer
+from moodgen.render.true_peak import true_peak_db
 
 __all__ = ["LUFS_RANGE", "Sound"]
 
@@ -28,8 +30,6 @@ _BLOCK_FRAMES = tuple(4096 * n for n in (12, 16, 18, 20, 24, 25, 27, 30, 32))
 """The lengths of block that the reverb transforms quickly."""
 _FADE_S, _FADE_SHARE = 0.6, 0.15
 _FADED_SHARE_OF_RING = 0.35
-_STATED_S = 0.3
-"""The last chord is stated for this long before its diminuendo."""
 _PREPARED_NOTES = 2_000
 _JOIN_S = 0.02
 _SETTLING_S = 0.5
@@ -181,7 +181,7 @@ class Sound:
             stems=stems,
         )
         if score.ending:
-            renderer.die_away(score.ending.landing_s + _STATED_S, score.seconds)
+            renderer.die_away(score.ending.landing_s + STATED_S, score.seconds)
         renderer.prepare(self._played[:_PREPARED_NOTES])
         notes, points = self._notes(lead), self._points(lead)
         coming, steered_s = next(notes, None), -math.inf

@@ -5,16 +5,14 @@ import math
 import numpy as np
 
 from moodgen.core.arrays import FloatArray, Samples
-from moodgen.render.curves import QUICK_TAPS, STEP, db_to_gain, interpolator, peak, ramps
+from moodgen.render.curves import STEP, db_to_gain, peak, ramps
+from moodgen.render.true_peak import OVERSHOOT_DB, TAPS, step_peaks
 
 CEILING_DB = -1.5
 """Half a decibel under the promise, for meters that interpolate differently."""
-OVERSHOOT_DB = 4.0
-"""Peaks between samples are looked for wherever a sample comes this close to the ceiling."""
 RECOVERY_DB_PER_S = 30.0
 
 _ATTACK_S = 0.005
-_PHASES, _TAPS, _KAISER_BETA = 4, 24, 5.0
 _CEILING = db_to_gain(CEILING_DB)
 _NEAR = db_to_gain(CEILING_DB - OVERSHOOT_DB)
 
@@ -64,24 +62,11 @@ def _excess_db(sound: Samples) -> FloatArray:
         if peak(side) <= _NEAR:
             continue
         steps = np.flatnonzero((np.abs(side[STEP:-STEP]) > _NEAR).reshape(-1, STEP).any(axis=1))
-        spans = side[STEP - _TAPS // 2 + STEP * steps[:, None] + np.arange(STEP + _TAPS)]
+        spans = side[STEP - TAPS // 2 + STEP * steps[:, None] + np.arange(STEP + TAPS)]
         # A wave can rise between its samples only as far as it bends.
         bends = np.abs(np.diff(spans, 2)).max(axis=1)
         suspect = np.abs(spans).max(axis=1) + bends / 2 > _CEILING
         if suspect.any():
-            steps, over = steps[suspect], _true_peaks(spans[suspect]) / _CEILING
+            steps, over = steps[suspect], step_peaks(spans[suspect]) / _CEILING
             excess_db[steps] = np.maximum(excess_db[steps], 20 * np.log10(over))
     return excess_db
-
-
-def _true_peaks(spans: Samples) -> Samples:
-    """Of steps, each given with half the interpolator's length on either side."""
-    flat = np.append(spans, np.zeros(_TAPS + QUICK_TAPS, np.float32))
-    highest = np.abs(flat[_TAPS // 2 - 1 :][: spans.size])
-    for taps in interpolator(_PHASES, _TAPS, _KAISER_BETA)[1:]:
-        between = sum(
-            np.correlate(flat[at:], taps[at : at + QUICK_TAPS])[: spans.size]
-            for at in range(0, _TAPS, QUICK_TAPS)
-        )
-        np.maximum(highest, np.abs(between), out=highest)
-    return np.asarray(highest.reshape(spans.shape)[:, : STEP + 1].max(axis=1))

@@ -4,7 +4,7 @@ import math
 
 from moodgen.core.arrays import Samples
 from moodgen.core.notes import ROLES, Note
-from moodgen.engine.level import default_lufs
+from moodgen.engine.level import STATED_S, default_lufs
 from moodgen.engine.stream.commands import LAYERS, STINGER_LAYER
 from moodgen.engine.stream.conductor import Conductor
 from moodgen.engine.stream.desk import DUCK_DB, Closing, LiveNote
@@ -17,8 +17,6 @@ from moodgen.render.backlog import Backlog
 from moodgen.render.bank import Bank
 from moodgen.render.curves import fade_in
 from moodgen.render.renderer import Renderer, live_block_frames
-
-_STATED_S = 0.3
 
 
 class Stream:
@@ -86,7 +84,7 @@ class Stream:
             renderer.remix(self._style.mix)
         if desk.closing and desk.closing != self._closing:
             self._closing = desk.closing
-            start_s, end_s = desk.closing.start_s + _STATED_S, desk.closing.end_s
+            start_s, end_s = desk.closing.start_s + STATED_S, desk.closing.end_s
             renderer.die_away(start_s - self.origin_s, end_s - self.origin_s)
         news = sheet.released or sheet.coming or any(live.in_stinger for live in sheet.started)
         if news or player.next_beat_s != self._given_beat_s:
