@@ -1,6 +1,5 @@
 """All that a composer remembers. It is small, and can be saved as JSON and resumed."""
 
-import msgspec
 from msgspec import Struct, field
 
 from moodgen.compose.accompaniment import Written
@@ -10,7 +9,6 @@ from moodgen.compose.performance import Performer
 from moodgen.compose.setting import Setting
 from moodgen.compose.tones import Backing, Hand
 from moodgen.core.cues import Cues
-from moodgen.core.errors import MoodgenError
 
 FORMAT = 1
 
@@ -44,19 +42,3 @@ class State(Struct, kw_only=True):
     hands: dict[str, Hand] = field(default_factory=dict)
     unplayed: list[Written] = field(default_factory=list)
     """The rest of the bar, as it would go if the cues stayed as they are."""
-
-
-def state_to_json(state: State) -> str:
-    return msgspec.json.encode(state).decode()
-
-
-def state_from_json(text: str | bytes) -> State:
-    try:
-        state = msgspec.json.decode(text, type=State)
-    except msgspec.DecodeError as error:
-        raise MoodgenError(f"this is not a saved composer state: {error}") from None
-    if state.format != FORMAT:
-        raise MoodgenError(
-            f"the saved state has format {state.format}; this release reads {FORMAT}"
-        )
-    return state

@@ -2,13 +2,13 @@
 
 import math
 
+import msgspec
 import numpy as np
 import pytest
 
-import moodgen
 from moodgen.compose.brief import Brief
 from moodgen.compose.composer import Composer
-from moodgen.compose.state import State, state_from_json, state_to_json
+from moodgen.compose.state import State
 from moodgen.core.metre import METRES
 from moodgen.core.mood import Mood
 from moodgen.engine.level import master_gain_db
@@ -68,23 +68,11 @@ def test_a_saved_state_is_small_and_resumes_exactly(style):
     whole = pull(endless(style), moods)
     composer, resumed = endless(style), []
     for start in range(0, len(moods), 11):
-        saved = state_to_json(composer.state)
+        saved = msgspec.json.encode(composer.state)
         assert len(saved) < 16_000
-        composer = Composer(composer.style, state_from_json(saved))
+        composer = Composer(composer.style, msgspec.json.decode(saved, type=State))
         resumed += pull(composer, moods[start : start + 11])
     assert resumed == whole
-
-
-@pytest.mark.parametrize("text", ["", "{}", '{"brief": 3}', "[1, 2"])
-def test_a_damaged_state_is_refused(text):
-    with pytest.raises(moodgen.MoodgenError, match="not a saved composer state"):
-        state_from_json(text)
-
-
-def test_a_state_from_a_later_release_is_refused():
-    saved = state_to_json(endless("piano").state).replace('"format":1', '"format":2')
-    with pytest.raises(moodgen.MoodgenError, match="format 2"):
-        state_from_json(saved)
 
 
 def play_live(mood_at, *, block_frames, seconds, rate=22_050):
