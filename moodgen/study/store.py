@@ -92,7 +92,7 @@ class Store:
         try:
             with (
                 self._turn,
-                contextlib.closing(sqlite3.connect(self.path, _PATIENCE_S)) as db,
+                contextlib.closing(sqlite3.connect(self.path, timeout=_PATIENCE_S)) as db,
                 db,
             ):
                 db.row_factory = sqlite3.Row

@@ -124,7 +124,9 @@ def claimed(folder: Path, asked: Settings) -> Iterator[Ledger]:
 @contextlib.contextmanager
 def _locked(path: Path) -> Iterator[sqlite3.Connection]:
     try:
-        with contextlib.closing(sqlite3.connect(path, _WAIT_S, isolation_level=None)) as database:
+        with contextlib.closing(
+            sqlite3.connect(path, timeout=_WAIT_S, isolation_level=None)
+        ) as database:
             # The clips are not flushed to the disk either, and both survive a killed process.
             database.execute("PRAGMA synchronous = OFF")
             database.execute("BEGIN EXCLUSIVE")
