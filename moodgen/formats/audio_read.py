@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,9 @@ from moodgen.core.arrays import Samples
 from moodgen.core.errors import MoodgenError, checked_number
 from moodgen.core.filenames import user_path
 from moodgen.core.path import LONGEST_S
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
 
 LOWEST_RATE, HIGHEST_RATE = 4_000, 768_000
 MOST_CHANNELS = 64
@@ -23,6 +26,7 @@ _UNKNOWN_LENGTH = 2**63 - 1
 # Playlists are left out, because FFmpeg would open whatever they name.
 _CONTAINERS = "aac,ac3,aiff,amr,ape,asf,caf,eac3,flac,matroska,mov,mp3,ogg,wav,wv"
 _MOST_DAMAGED_SHARE = 0.02
+_OGG_SERIAL, _LONGEST_OGG_PAGE = slice(14, 18), 65_307
 
 _Decoded = Iterator[tuple[Samples, float]]
 """Blocks of shape (frames, channels), each with its sample rate."""
@@ -68,6 +72,9 @@ def sample_blocks(samples: ArrayLike, sample_rate: float, *, rate: int) -> Itera
 def _decoded(file: BinaryIO, path: Path) -> _Decoded:
     import soundfile
 
+    if _misleads_libsndfile(file):
+        yield from _decoded_by_ffmpeg(file, path)
+        return
     try:
         # By descriptor, or both libraries would guess a format from the suffix.
         sound = soundfile.SoundFile(os.dup(file.fileno()))
@@ -87,17 +94,39 @@ def _decoded(file: BinaryIO, path: Path) -> _Decoded:
             raise _damaged(path) from error
 
 
+def _misleads_libsndfile(file: BinaryIO) -> bool:
+    """It prints remarks on opening some MP3s, and reads only a chained Ogg's first stream."""
+    head = file.read(_OGG_SERIAL.stop)
+    file.seek(max(file.seek(0, os.SEEK_END) - _LONGEST_OGG_PAGE, 0))
+    tail = file.read() if head.startswith(b"OggS") else b""
+    file.seek(0)
+    last_page = tail[max(tail.rfind(b"OggS\0"), 0) :]
+    is_chained = last_page.startswith(b"OggS") and last_page[_OGG_SERIAL] != head[_OGG_SERIAL]
+    return is_chained or head.startswith((b"ID3", b"\xff"))
+
+
+def open_container(file: BinaryIO) -> "InputContainer":
+    """A recording in FFmpeg, which would guess a format from the suffix if it saw the name."""
+    import av
+
+    # Before PyAV 19, which has no such option, a tag that is not UTF-8 would fail the whole file.
+    is_strict = int(av.__version__.partition(".")[0]) < 19
+    lenience: dict[str, Any] = {"metadata_errors": "replace"} if is_strict else {}
+    container: InputContainer = av.open(
+        os.fdopen(file.fileno(), "rb", closefd=False),
+        "r",
+        container_options={"format_whitelist": _CONTAINERS},
+        **lenience,
+    )
+    return container
+
+
 def _decoded_by_ffmpeg(file: BinaryIO, path: Path) -> _Decoded:
     import av
 
     file.seek(0)
     try:
-        container = av.open(
-            os.fdopen(file.fileno(), "rb", closefd=False),
-            "r",
-            metadata_errors="ignore",
-            container_options={"format_whitelist": _CONTAINERS},
-        )
+        container = open_container(file)
     except (av.FFmpegError, OSError) as error:
         raise MoodgenError(
             f"cannot read {path}: it is damaged, or not audio; use {FORMATS}"

@@ -106,12 +106,10 @@ def _tags(path: Path) -> tuple[str | None, str | None]:
     """A recording's title and artist."""
     import av
 
+    from moodgen.formats.audio_read import open_container
+
     try:
-        with (
-            path.open("rb") as file,
-            # By descriptor, or FFmpeg would guess a format from the suffix.
-            av.open(open(file.fileno(), "rb", closefd=False), metadata_errors="replace") as sound,
-        ):
+        with path.open("rb") as file, open_container(file) as sound:
             # Ogg keeps its tags with the stream, and the others with the container.
             holders = [*(stream.metadata for stream in sound.streams.audio), sound.metadata]
             tags = {key.lower(): plain_title(text) for h in holders for key, text in h.items()}

@@ -135,3 +135,21 @@ def test_missing_files_and_folders(tmp_path):
         read(tmp_path / "a.wav")
     with pytest.raises(MoodgenError, match="not an ordinary file"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize(("kind", "subtype"), [("OGG", "VORBIS"), ("OGG", "OPUS"), ("MP3", None)])
+def test_joined_files_are_read_to_the_end_in_silence(tmp_path, capfd, kind, subtype):
+    parts = [tmp_path / "1", tmp_path / "2"]
+    for part in parts:
+        soundfile.write(part, tone(48_000), 48_000, subtype, format=kind)
+    (tmp_path / "both").write_bytes(b"".join(part.read_bytes() for part in parts))
+    assert_is_tone(read(tmp_path / "both"), seconds=4, slack_s=0.1)
+    assert capfd.readouterr().err == ""
+
+
+def test_a_tag_that_is_not_utf8_does_no_harm(tmp_path):
+    path = tmp_path / "a.m4a"
+    encode(path, tone(48_000, channels=2), "ipod", "aac")
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"Caf\xe9"))
+    assert_is_tone(read(path), slack_s=0.05)
