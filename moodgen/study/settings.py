@@ -108,6 +108,8 @@ def _read_consent(file: object) -> str:
         raise MoodgenError(f"cannot read the consent file {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise MoodgenError(f"{path} is not UTF-8 text; save the consent as plain text") from None
+    if text.startswith(r"{\rtf"):
+        raise MoodgenError(f"{path} is rich text; save the consent as plain text")
     if not text.strip():
         raise MoodgenError(f"{path} is empty; it must hold the consent text")
     return text

@@ -239,3 +239,9 @@ def test_fifty_people_at_once_lose_and_double_nothing_when_the_server_is_killed(
     assert promised <= kept
     assert len(kept) < 200
     assert sorted(stored()) == [(n / 50, place / 4) for n in range(50) for place in range(4)]
+
+
+def test_rich_text_is_not_shown_as_consent(folder, tmp_path):
+    (tmp_path / "consent.rtf").write_text(r"{\rtf1\ansi You may stop.}")
+    with pytest.raises(moodgen.MoodgenError, match="rich text"):
+        moodgen.Study(folder).server(consent=tmp_path / "consent.rtf")
