@@ -1,5 +1,6 @@
 """`moodgen.generate`, which joins the engine to the closed loop."""
 
+import os
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
@@ -108,7 +109,11 @@ def generate(
         lufs=lufs,
         soundfont=soundfont,
     )
-    if path is not None and request.seconds and moods.times_s[-1] > request.seconds + 1:
+    if (
+        isinstance(path, str | os.PathLike)
+        and request.seconds
+        and moods.times_s[-1] > request.seconds + 1
+    ):
         warnings.warn(
             f"the path runs to {moods.times_s[-1]:g} s, but the piece ends at"
             f" {request.seconds:g} s; a spreadsheet may turn 0:40 into 00:40:00",
