@@ -17,6 +17,7 @@ from pathlib import Path
 import librosa
 import numpy as np
 import soundfile
+from measuring import ONE_THREAD
 from threadpoolctl import threadpool_limits
 
 from moodgen.core.arrays import Samples
@@ -84,7 +85,7 @@ def cold(*command: str | Path) -> tuple[float, float]:
         "use = resource.getrusage(resource.RUSAGE_CHILDREN);"
         "print(use.ru_utime + use.ru_stime, use.ru_maxrss)"
     )
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    environment = os.environ | ONE_THREAD
     output = subprocess.check_output([sys.executable, "-c", starter, *command], env=environment)
     seconds, peak = map(float, output.split())
     return seconds, peak / (1e6 if sys.platform == "darwin" else 1e3)

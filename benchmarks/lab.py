@@ -8,11 +8,10 @@ of that size is made up. Times are CPU seconds in one process, on one BLAS threa
 
 import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from measuring import cpu_s
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import cross_val_predict
 from threadpoolctl import threadpool_limits
@@ -33,20 +32,14 @@ def made_up(path: Path) -> Path:
     return path
 
 
-def timed(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
-
-
 def main(path: Path) -> None:
     table = read_table(path, wanted=[AXES])
     names = ready_columns(table)
     rows = np.array([[row.number(name) for name in names] for row in table])
     ratings = np.array([[row.number(axis) for axis in AXES] for row in table])
-    forest_s = timed(lambda: cross_val_predict(RandomForestRegressor(), rows, ratings, cv=5))
-    ratings_s = timed(lambda: evaluate(path, jobs=1))
-    classes_s = timed(lambda: evaluate(path, classes="quadrants", jobs=1))
+    forest_s = cpu_s(lambda: cross_val_predict(RandomForestRegressor(), rows, ratings, cv=5))
+    ratings_s = cpu_s(lambda: evaluate(path, jobs=1))
+    classes_s = cpu_s(lambda: evaluate(path, classes="quadrants", jobs=1))
     print(
         f"{len(rows)} × {len(names)}; one default forest for both axes, 5 folds: {forest_s:.1f} s"
     )

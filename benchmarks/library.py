@@ -8,24 +8,22 @@ and `labels.csv`, with `file` and `quadrant`; it also shows how far playlists ag
 
 import csv
 import os
-import resource
-import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from analysis_audio import LIBROSA
+from measuring import MOODGEN, ONE_THREAD, cpu_s
 
 from moodgen.library import catalogue, store
 from moodgen.library.library import Library
 
 N_TRACKS = 100_000
 MODEL = "0123456789ab"
-MOODGEN = (Path(sys.executable).with_name("moodgen"), "library")
+LIBRARY = MOODGEN, "library"
 # It only extracts features: no model, digest, tags or database.
 PEER = f"""import sys, librosa
 {LIBROSA}
@@ -34,27 +32,14 @@ for path in sys.argv[1:]:
 """
 
 
-def cpu_s(work: Callable[[], object], rounds: int = 1) -> float:
-    def used_s() -> float:
-        whose = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
-        return sum(use.ru_utime + use.ru_stime for use in map(resource.getrusage, whose))
-
-    times_s = []
-    for _ in range(rounds):
-        started_s = used_s()
-        work()
-        times_s.append(used_s() - started_s)
-    return statistics.median(times_s)
-
-
 def cold_s(*command: object, rounds: int = 1) -> float:
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    environment = os.environ | ONE_THREAD
     run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL, env=environment)
     return cpu_s(lambda: run(list(map(str, command))), rounds)
 
 
 def scans(folder: str, library: Library) -> float:
-    command = *MOODGEN, "scan", folder, "--jobs", 1, "--db", library.path
+    command = *LIBRARY, "scan", folder, "--jobs", 1, "--db", library.path
     first_s, again_s, warm_s = cold_s(*command), cold_s(*command, rounds=5), cpu_s(library.scan, 5)
     print(
         f"{folder}, {library.status().tracks} tracks: first scan {first_s:.1f} s; "
@@ -112,7 +97,7 @@ def queries(library: Library) -> None:
     }
     print(f"{N_TRACKS:,} tracks (target: instant, taken as 100 ms in Python and 500 ms cold)")
     for options, query in asked.items():
-        command_s = cold_s(*MOODGEN, "playlist", *options, "--db", library.path, rounds=5)
+        command_s = cold_s(*LIBRARY, "playlist", *options, "--db", library.path, rounds=5)
         print(f"  {cpu_s(query, 5) * 1000:4.0f} ms, cold {command_s * 1000:4.0f} ms: {query()!r}")
 
 

@@ -8,23 +8,18 @@ Needs `fluidsynth` and Debian's fluid-soundfont-gm.
 """
 
 import argparse
-import compileall
 import json
 import os
 import shutil
-import subprocess
 import sys
-import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
+from measuring import MOODGEN, PEER_BANK, Cost, cost, scratch_folder
 
 import moodgen
 from moodgen.styles.load import style_names
 
-MOODGEN = str(Path(sys.executable).with_name("moodgen"))
 COLD_RUNS = 9
 BATCH = """
 import json, os, sys, moodgen
@@ -32,25 +27,6 @@ for arguments in json.loads(sys.argv[1]):
     moodgen.generate(**arguments).save("ours.wav")
     os.remove("ours.wav")
 """
-
-
-class Cost(NamedTuple):
-    wall_s: float
-    cpu_s: float
-    peak_mb: float
-
-
-def cost(*command: object) -> Cost:
-    # Replacing a file makes some file systems flush it, so neither side is made to.
-    for old in Path().glob("*.wav"):
-        old.unlink()
-    started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return Cost(
-        time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-    )
 
 
 def peer(arguments: dict, bank: str) -> Cost:
@@ -96,14 +72,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("styles", nargs="*", default=style_names())
     parser.add_argument("--pieces", type=int, default=50)
-    parser.add_argument("--bank", type=Path, default="/usr/share/sounds/sf2/FluidR3_GM.sf2")
+    parser.add_argument("--bank", type=Path, default=PEER_BANK)
     options = parser.parse_args()
     bank = str(options.bank.resolve(strict=True))
-    # As installing does; a checkout may otherwise be compiled again at every start.
-    compileall.compile_dir(Path(moodgen.__file__).parent, quiet=1)
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        os.environ["MOODGEN_CACHE"] = str(Path(folder, "cache"))
+    with scratch_folder():
         print(f"{'':12}{'batch, CPU (target 4×)':25}cold (1.5×)  first use")
         for style in options.styles:
             compare(style, options.pieces, bank, np.random.default_rng())

@@ -10,18 +10,14 @@ Needs `fluidsynth` and Debian's fluid-soundfont-gm.
 """
 
 import argparse
-import compileall
 import os
 import random
 import shutil
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from speed import MOODGEN, Cost, cost
-
-import moodgen
+from measuring import MOODGEN, PEER_BANK, Cost, cost, scratch_folder
 
 CORES = len(os.sched_getaffinity(0))
 
@@ -62,16 +58,12 @@ def main() -> None:
     parser.add_argument("--peer-clips", type=int, default=100)
     parser.add_argument("--midi", type=int, nargs=2, default=[300, 3000])
     parser.add_argument("--full", action="store_true")
-    parser.add_argument("--bank", type=Path, default="/usr/share/sounds/sf2/FluidR3_GM.sf2")
+    parser.add_argument("--bank", type=Path, default=PEER_BANK)
     options = parser.parse_args()
     if options.full:
         options.peer_clips, options.midi = options.clips, [1000, 10_000]
     bank, styles = str(options.bank.resolve(strict=True)), options.styles
-    # As installing does; a checkout may otherwise be compiled again at every start.
-    compileall.compile_dir(Path(moodgen.__file__).parent, quiet=1)
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        os.environ["MOODGEN_CACHE"] = str(Path(folder, "cache"))
+    with scratch_folder():
         cost(MOODGEN, "generate", "--seed=0", "--seconds=15", f"--style={styles[0]}", "-o", "a.wav")
         shutil.copytree("cache", "first-cache", copy_function=os.link)
 
