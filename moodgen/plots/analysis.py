@@ -1,8 +1,7 @@
 """Analyses as pictures. An entry is one line of `moodgen analyse --json`, as a dict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,8 +12,7 @@ from moodgen.core.errors import unknown
 from moodgen.core.filenames import PathLike, user_path
 from moodgen.formats.saving import checked_destination
 from moodgen.plots import theme
-
-Entry = Mapping[str, Any]
+from moodgen.plots.theme import Entry
 
 AXIS_COLOURS = {"valence": theme.PALETTE[3], "arousal": theme.PALETTE[0]}
 _CORNERS = {"happy": (1, 1), "tense": (-1, 1), "sad": (-1, -1), "calm": (1, -1)}

@@ -5,8 +5,7 @@ are fixed, as laying them out automatically would draw each twice.
 """
 
 import io
-import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,7 @@ from matplotlib.transforms import Bbox
 
 from moodgen.core.arrays import FloatArray
 from moodgen.plots import theme
-
-Entry = Mapping[str, Any]
+from moodgen.plots.theme import Entry
 
 _MODEL, _NOTES = theme.PALETTE[3], theme.PALETTE[2]
 _DOTS_PER_INCH = 190
@@ -32,8 +30,7 @@ _MOST_LABELLED = 8
 def png(figure: Figure, part: Bbox | None = None) -> bytes:
     """`part` is in inches."""
     file = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with theme.missing_glyphs_allowed():
         figure.savefig(
             file, format="png", dpi=_DOTS_PER_INCH, bbox_inches=part or figure.bbox_inches
         )

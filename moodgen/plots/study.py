@@ -1,8 +1,6 @@
 """What listeners said, as pictures. The arguments are parts of a study's `Results.to_dict()`."""
 
-import warnings
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,8 +10,7 @@ from matplotlib.transforms import Bbox
 
 from moodgen.core.arrays import FloatArray
 from moodgen.plots import theme
-
-Entry = Mapping[str, Any]
+from moodgen.plots.theme import Entry
 
 _AXES = ("valence", "arousal")
 _COLOURS = {"valence": theme.PALETTE[3], "arousal": theme.PALETTE[0]}
@@ -39,8 +36,7 @@ def word_map_figure(words: Sequence[Entry]) -> Figure:
         size = 2 * word["valence_se"], 2 * word["arousal_se"]
         axes.add_patch(Ellipse(at, *size, facecolor=theme.PALETTE[4], alpha=0.13))
         axes.plot(*at, "o", color=theme.PALETTE[4], ms=4)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with theme.missing_glyphs_allowed():
         figure.draw_without_rendering()
         dots = axes.transData.transform(np.reshape(points, (-1, 2)))
         taken = [Bbox([dot - 3, dot + 3]) for dot in dots]

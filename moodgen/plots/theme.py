@@ -3,8 +3,11 @@
 Nothing here touches pyplot or rcParams, so a caller's own plots keep their look.
 """
 
+import contextlib
 import warnings
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -13,6 +16,9 @@ from matplotlib.ticker import FuncFormatter, MultipleLocator
 
 from moodgen.core.errors import unknown
 from moodgen.formats.saving import replacing
+
+Entry = Mapping[str, Any]
+"""A part of some command's JSON. Figures are drawn from that, as they may not import its maker."""
 
 PAPER = "#ffffff"
 WASH = "#f4f3f0"
@@ -79,12 +85,18 @@ def size_pt(axes: Axes) -> tuple[float, float]:
     return axes.bbox.width * points_per_dot, axes.bbox.height * points_per_dot
 
 
+@contextlib.contextmanager
+def missing_glyphs_allowed() -> Iterator[None]:
+    """Text in a script that the font lacks is drawn as boxes, which says as much as a warning."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
 def save_figure(figure: Figure, path: Path) -> None:
     """Save in the format of the suffix."""
     suffix = path.suffix.lower()
     if suffix not in FIGURE_SUFFIXES:
         raise unknown("picture suffix", path.suffix, FIGURE_SUFFIXES)
-    with replacing(path) as draft, warnings.catch_warnings():
-        # A title in a script that the font lacks is drawn as boxes, which says as much.
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
+    with replacing(path) as draft, missing_glyphs_allowed():
         figure.savefig(draft, format=suffix[1:], dpi=DOTS_PER_INCH, facecolor=PAPER)
