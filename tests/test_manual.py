@@ -9,7 +9,10 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["README.md", "docs/generating.md", "docs/closed-loop.md", "docs/engine.md"]
+PAGES = [
+    "README.md",
+    *(f"docs/{name}.md" for name in ("generating", "files", "closed-loop", "engine", "sweep")),
+]
 
 
 def run(command, folder):
@@ -25,6 +28,11 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
+def anchors(page):
+    headings = re.findall("^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.stem)
 def test_an_example_runs(script, tmp_path):
     brief = ["--seconds", "1"] if script.stem in ("gallery", "stimuli") else []
@@ -35,14 +43,45 @@ def test_an_example_runs(script, tmp_path):
 @pytest.mark.parametrize("page", PAGES)
 def test_a_pages_code_runs(page, tmp_path):
     lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    commands = [line for line in lines if re.match("moodgen (generate|analyse|sweep|report)", line)]
+    commands = [
+        line
+        for line in lines
+        if re.match("moodgen (generate|analyse|sweep|verify|report)", line)
+        and "--scheduler" not in line
+    ]
     run([sys.executable, "-c", "".join(blocks(page, "python"))], tmp_path)
     run(["sh", "-ec", "\n".join(commands)], tmp_path)
     assert any(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(
+    ("page", "made"), [("docs/bake.md", "music/town.ogg"), ("docs/report.md", "ring/report.html")]
+)
+def test_the_python_runs_on_a_page_whose_commands_are_slow(page, made, tmp_path):
+    run([sys.executable, "-c", "".join(blocks(page, "python"))], tmp_path)
+    assert (tmp_path / made).exists()
+
+
+def test_the_sound_pages_renderer_sounds(tmp_path):
+    code = "".join(blocks("docs/sound.md", "python"))
+    run([sys.executable, "-c", f"{code}assert block.shape == (1024, 2) and block.any()"], tmp_path)
+
+
+def test_the_analysis_pages_python_runs(tmp_path):
+    run(["moodgen", "generate", "--seconds", "12", "--seed", "1", "-o", "serenade.mid"], tmp_path)
+    run([sys.executable, "-c", "".join(blocks("docs/analysis.md", "python"))], tmp_path)
+    assert (tmp_path / "serenade.png").exists()
+
+
+def test_the_files_pages_table_is_a_mood_path(tmp_path):
+    (tmp_path / "path.csv").write_text(blocks("docs/files.md", "csv")[0], encoding="utf-8")
+    run(["moodgen", "generate", "--path", "path.csv", "-o", "a.mid"], tmp_path)
+    assert (tmp_path / "a.mid").exists()
+
+
 def test_the_styles_pages_example_is_a_style(tmp_path):
-    (tmp_path / "mine.toml").write_text(blocks("docs/styles.md", "toml")[0], encoding="utf-8")
+    style = "\n".join(blocks("docs/styles.md", "toml"))
+    (tmp_path / "mine.toml").write_text(style, encoding="utf-8")
     run(["moodgen", "generate", "--style", "mine.toml", "-o", "a.mid"], tmp_path)
     assert (tmp_path / "a.mid").exists()
 
@@ -53,5 +92,8 @@ def test_the_styles_pages_example_is_a_style(tmp_path):
     ids=lambda p: str(p.relative_to(ROOT)),
 )
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).exists(), target
+    text = page.read_text(encoding="utf-8")
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
