@@ -29,9 +29,10 @@ nothing.
 {symbolic}
 ### Counterparts of the cues
 
-Each feature is the nearest to its cue. Those for tempo, mode, register, articulation and density are in
-the cue's own unit. Two barely follow it: notes carry no timbre, so brightness must be measured from audio,
-and the composer's [regularity](composer.md#what-is-weakest) is too subtle for `pulse_clarity`.
+Each feature is the nearest to its cue. Those for tempo, mode, register, articulation and density
+are in the cue's own unit. Two barely follow it: notes carry no timbre, so brightness must be
+measured from audio, and the composer's [regularity](composer.md#what-is-weakest) is too subtle for
+`pulse_clarity`.
 
 | Cue | Feature |
 |---|---|
