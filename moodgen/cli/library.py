@@ -9,6 +9,7 @@ import click
 from moodgen.cli import options
 from moodgen.cli.options import typed_mood
 from moodgen.cli.output import print_json, progress_bar
+from moodgen.core.counting import counted
 from moodgen.core.errors import MoodgenError
 
 if TYPE_CHECKING:
@@ -135,7 +136,7 @@ def playlist(
     else:
         moods = " to ".join(dict.fromkeys((chosen[0].mood, chosen[-1].mood)))
         print(
-            f"{output}: {len(chosen):,} track{'s' * (len(chosen) != 1)}, "
+            f"{output}: {counted(len(chosen), 'track')}, "
             f"{chosen.seconds / 60:.1f} minutes, predicted to run from {moods}"
         )
 

@@ -8,6 +8,7 @@ import click
 from moodgen.cli import options
 from moodgen.cli.options import listed, many, one, pairs
 from moodgen.cli.output import print_json, progress_bar
+from moodgen.core.counting import counted
 from moodgen.core.errors import MoodgenError
 
 
@@ -74,7 +75,7 @@ def sweep(
         counts = {"clips": made.n_clips, "made": made.n_made}
         print_json({"folder": str(made.folder), "manifest": str(made.manifest), **counts})
         return
-    print(f"{made.manifest}: {_counted(made.n_clips, 'clip')}, {made.n_made:,} new")
+    print(f"{made.manifest}: {counted(made.n_clips, 'clip')}, {made.n_made:,} new")
     if same_in_python["blind"]:
         print(f"Hand out only {made.folder / CLIPS}; the files beside it give the conditions")
 
@@ -94,15 +95,9 @@ def verify(folder: str, jobs: int | None, as_json: bool) -> None:
     elif faults:
         print(*map(" ".join, faults), sep="\n")
     else:
-        print(f"{folder} matches its manifest: {_counted(n_clips, 'clip')}")
+        print(f"{folder} matches its manifest: {counted(n_clips, 'clip')}")
     if faults:
-        raise MoodgenError(
-            f"{folder} does not match its manifest: {_counted(len(faults), 'fault')}"
-        )
-
-
-def _counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
+        raise MoodgenError(f"{folder} does not match its manifest: {counted(len(faults), 'fault')}")
 
 
 commands: list[click.Command] = [sweep, verify]

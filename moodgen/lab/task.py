@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from moodgen.core.arrays import IntArray
+from moodgen.core.counting import counted
 from moodgen.core.errors import MoodgenError, checked_flag, checked_integer, unknown
 from moodgen.core.filenames import PathLike
 from moodgen.core.progress import Progress
@@ -149,7 +150,7 @@ def _classes(table: Table, methods: list[str], classes: str | None) -> str | Non
 def _check_size(table: Table, n_clips: int) -> None:
     if n_clips < FEWEST_CLIPS:
         raise MoodgenError(
-            f"{table.path} has only {n_clips} clip{'s' * (n_clips != 1)} to learn from by its last "
+            f"{table.path} has only {counted(n_clips, 'clip')} to learn from by its last "
             f"row, line {table.records[-1][0]}; at least {FEWEST_CLIPS} are needed"
         )
 

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse
 
+from moodgen.core.counting import counted
 from moodgen.core.errors import unknown
 from moodgen.core.filenames import PathLike, user_path
 from moodgen.formats.saving import checked_destination
@@ -62,7 +63,7 @@ def collection_figure(entries: Sequence[Entry]) -> Figure:
     figure = theme.new_figure(10.3 if is_few else 7, 7)
     axes = figure.subplots()
     _draw_plane(axes)
-    theme.set_title(axes, f"The moods of {len(entries):,} file{'s' * (len(entries) != 1)}")
+    theme.set_title(axes, f"The moods of {counted(len(entries), 'file')}")
     valence, arousal = np.array([(entry["valence"], entry["arousal"]) for entry in entries]).T
     size = 170 if is_few else np.clip(4000 / len(entries), 3, 40)
     axes.scatter(valence, arousal, size, color=theme.PALETTE[4], alpha=0.8, linewidths=0, zorder=2)

@@ -11,6 +11,7 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
 from moodgen.core.arrays import IntArray
+from moodgen.core.counting import counted
 from moodgen.core.mood import mood_words
 from moodgen.plots import theme
 
@@ -49,7 +50,7 @@ def library_figure(
     _draw_plane(axes)
     for ends in np.array(borders, complex):
         axes.plot(ends.real, ends.imag, color=theme.GRID, lw=1, zorder=0.5)
-    theme.set_title(axes, f"Predicted moods of {len(places):,} song{'s' * (len(places) != 1)}")
+    theme.set_title(axes, f"Predicted moods of {counted(len(places), 'song')}")
     colours = np.array([to_rgb(theme.PALETTE[_COLOURS[name]]) for name in names])
     strength = 0.45 if playlist else 1
     if len(places) <= _MOST_DOTS:

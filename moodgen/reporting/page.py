@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 
+from moodgen.core.counting import counted
 from moodgen.features.symbolic.catalogue import FEATURES
 from moodgen.plots import report as plots
 from moodgen.plots.study import ratings_figure, word_map_figure
@@ -39,7 +40,7 @@ def page_of(figures: Mapping[str, Any], clips: Sequence[Clip], played: Sequence[
         brief=partial(_number, layout="z.3g"),
         share=partial(_number, layout=".0%"),
         whole=partial(_number, layout=","),
-        counted=lambda n, noun: f"{n:,} {noun}{'s' * (n != 1)}",
+        counted=counted,
         base64=lambda data: base64.b64encode(data).decode(),
     )
     spots = defaultdict(list)
