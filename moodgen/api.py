@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from moodgen.core.errors import MoodgenError, checked_flag
 from moodgen.core.filenames import PathLike
 from moodgen.core.mood import MoodLike
-from moodgen.core.progress import Progress
+from moodgen.core.progress import Progress, check_progress
 from moodgen.engine.piece import Piece
 from moodgen.engine.request import checked_path, checked_request
 from moodgen.formats.times import checked_fps
@@ -75,8 +75,7 @@ def generate(
         MoodgenError: For any bad argument, before the work starts.
     """
     refine, follow = checked_flag("refine", refine), checked_flag("follow", follow)
-    if progress is not None and not callable(progress):
-        raise MoodgenError(f"progress is {progress!r}; it must be a function of the share done")
+    check_progress(progress)
     own_words = None
     if words is not None:
         from moodgen.formats.word_table import checked_words

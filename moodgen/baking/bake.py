@@ -23,7 +23,7 @@ from moodgen.batch.runner import check_workers, run_all
 from moodgen.core.errors import MoodgenError, checked_flag
 from moodgen.core.filenames import PathLike, user_path
 from moodgen.core.mood import MoodLike
-from moodgen.core.progress import Progress
+from moodgen.core.progress import Progress, check_progress
 from moodgen.engine.request import checked_path, checked_request
 from moodgen.render.bank import checked_bank
 
@@ -86,8 +86,7 @@ def bake(
     sync, godot = checked_flag("sync", sync), checked_flag("godot", godot)
     order = checked_order(format, sample_rate, stems=stems, soundfont=soundfont)
     check_workers(jobs, None)
-    if progress is not None and not callable(progress):
-        raise MoodgenError(f"progress is {progress!r}; it must be a function of the share done")
+    check_progress(progress)
     request = checked_request(
         checked_path(None, None, theme, None),
         style=style,

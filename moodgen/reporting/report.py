@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from moodgen.batch.runner import check_workers, run_all
-from moodgen.core.errors import MoodgenError, checked_integer
+from moodgen.core.errors import checked_integer
 from moodgen.core.filenames import PathLike, user_path
-from moodgen.core.progress import Progress, part_of
+from moodgen.core.progress import Progress, check_progress, part_of
 from moodgen.reporting.choosing import covering
 from moodgen.reporting.destination import BLANK_SEAL, checked_paths, save_sealed
 from moodgen.reporting.figures import figures_of
@@ -56,8 +56,7 @@ def report(
     """
     most = checked_integer("clips", clips, 0, MOST_CLIPS)
     check_workers(jobs, None)
-    if progress is not None and not callable(progress):
-        raise MoodgenError(f"progress is {progress!r}; it must be a function of the share done")
+    check_progress(progress)
     root, listed = user_path(folder), read_manifest(folder)
     page_path, data_path = checked_paths(root, output)
     figures = figures_of(root, listed)

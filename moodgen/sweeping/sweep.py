@@ -12,7 +12,7 @@ from moodgen.batch.runner import check_workers, run_all
 from moodgen.core.errors import MoodgenError
 from moodgen.core.filenames import PathLike, user_path
 from moodgen.core.mood import MoodLike
-from moodgen.core.progress import Progress
+from moodgen.core.progress import Progress, check_progress
 from moodgen.render.bank import checked_bank
 from moodgen.sweeping.ledger import Ledger, claimed
 from moodgen.sweeping.lists import save_tables
@@ -101,8 +101,7 @@ def sweep(
             the work starts; or if gain alone cannot reach `lufs`.
     """
     check_workers(jobs, scheduler)
-    if progress is not None and not callable(progress):
-        raise MoodgenError(f"progress is {progress!r}; it must be a function of the share done")
+    check_progress(progress)
     path = user_path(folder)
     plan = checked_plan(
         {"grid": grid, "circle": circle, "random": random, "points": points, "radius": radius},
