@@ -9,10 +9,10 @@ from matplotlib.patches import Ellipse
 from matplotlib.transforms import Bbox
 
 from moodgen.core.arrays import FloatArray
+from moodgen.core.mood import Mood
 from moodgen.plots import theme
 from moodgen.plots.theme import Entry
 
-_AXES = ("valence", "arousal")
 _COLOURS = {"valence": theme.PALETTE[3], "arousal": theme.PALETTE[0]}
 _EDGE = 1.12
 _TICKS = (-1, -0.5, 0, 0.5, 1)
@@ -49,7 +49,7 @@ def ratings_figure(ratings: Entry) -> Figure:
     """Each clip's mean rating against its target, one panel for each axis."""
     figure = theme.new_figure(10, 5.5)
     clips = ratings["clips"]
-    for axes, name in zip(figure.subplots(1, 2), _AXES, strict=True):
+    for axes, name in zip(figure.subplots(1, 2), Mood._fields, strict=True):
         _draw_square(axes, f"intended {name}", f"mean rated {name}")
         axes.axline((0, 0), slope=1, color=theme.MUTED, lw=0.8, ls=(0, (4, 4)))
         target = np.array([clip[f"intended_{name}"] for clip in clips])

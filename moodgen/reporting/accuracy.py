@@ -9,13 +9,13 @@ from collections.abc import Iterator
 import msgspec
 import numpy as np
 
-from moodgen.core.arrays import BoolArray, FloatArray, IntArray
+from moodgen.core.arrays import BoolArray, FloatArray
+from moodgen.core.thirds import THIRDS, thirds
 from moodgen.learn.scores import rms_errors
 from moodgen.study.estimates import Estimate, correlation_of, mean_of, slope_of
 
 INNER_RADIUS = 0.8
 """Beyond this the analyser extrapolates, and only the order of its readings matters."""
-THIRDS = ("low", "middle", "high")
 
 _MOST_EXACT_ROWS = 13
 
@@ -66,11 +66,6 @@ def accuracy(targets: FloatArray, predicted: FloatArray) -> Accuracy:
 def is_inner(targets: FloatArray) -> BoolArray:
     # A manifest's moods have six decimals, which may put a circle's points just outside it.
     return np.asarray(np.hypot(*targets.T) <= INNER_RADIUS + 1e-6)
-
-
-def thirds(targets: FloatArray) -> IntArray:
-    """Places in `THIRDS`. They are rounded, so that a grid's rows at ±1/3 fall alike."""
-    return np.asarray(1 + np.sign(targets) * (np.abs(targets).round(2) > 0.33), np.int64)
 
 
 def _axis(targets: FloatArray, predicted: FloatArray) -> Axis:

@@ -8,8 +8,8 @@ import numpy as np
 
 from moodgen.core.arrays import FloatArray
 from moodgen.core.cues import CUE_SPANS
+from moodgen.core.thirds import THIRDS, thirds
 from moodgen.features.symbolic.catalogue import CUE_FEATURES
-from moodgen.reporting.accuracy import THIRDS, thirds
 from moodgen.study.estimates import Estimate, correlation_of, slope_of, varies
 from moodgen.sweeping.manifest import RANGE_FEATURES, Clip
 

@@ -10,13 +10,12 @@ import numpy as np
 
 from moodgen.core.arrays import FloatArray
 from moodgen.core.mood import Mood, MoodWords
+from moodgen.core.thirds import THIRDS, thirds
 from moodgen.study.agreement import Agreement, agreement
 from moodgen.study.estimates import Estimate, correlation_of, mean_of, slope_of
 from moodgen.study.records import Records, Response
 from moodgen.study.settings import MOODS
 from moodgen.study.words import TOP_WORDS, Labelling, Word, word_map
-
-_ROWS = ("low", "middle", "high")
 
 
 class RatedClip(msgspec.Struct, frozen=True):
@@ -167,9 +166,8 @@ def _ratings(rated: Sequence[Response], retests: FloatArray) -> Ratings:
 
     def axis(own: int) -> Axis:
         target, other, mean = targets[:, own], targets[:, 1 - own], means[:, own]
-        # Rounded, so that a grid's rows at ±1/3 fall alike.
-        third = 1 + np.sign(other) * (np.abs(other).round(2) > 0.33)
-        rows = ((level, third == place) for place, level in enumerate(_ROWS))
+        third = thirds(other)
+        rows = ((level, third == place) for place, level in enumerate(THIRDS))
         return Axis(
             r=correlation_of(target, mean),
             slope=slope_of(target, mean),
