@@ -15,7 +15,6 @@ from moodgen.core.mood import Mood, nearest_word
 from moodgen.core.notes import Notes
 from moodgen.core.path import LONGEST_S
 from moodgen.core.progress import Progress
-from moodgen.core.scales import fifths_to_name
 from moodgen.core.score import Score, Section
 from moodgen.engine.clip import compose_score
 from moodgen.engine.export import checked_outputs, export
@@ -88,8 +87,7 @@ class Piece:
     @property
     def key(self) -> str:
         """The opening key, such as "Bb minor"."""
-        _, tonic_fifths, minor = self.score.keys[0]
-        return f"{fifths_to_name(tonic_fifths)} {'minor' if minor else 'major'}"
+        return self.score.keys[0].name
 
     @property
     def metre(self) -> str:

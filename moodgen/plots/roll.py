@@ -14,8 +14,7 @@ from matplotlib.textpath import text_to_path
 
 from moodgen.core.arrays import BoolArray, FloatArray, IntArray
 from moodgen.core.notes import ROLES, Notes
-from moodgen.core.scales import fifths_to_name
-from moodgen.core.score import KeyMark, Score
+from moodgen.core.score import Score
 from moodgen.plots import theme
 
 _BLACK_KEYS = (1, 3, 6, 8, 10)
@@ -186,7 +185,7 @@ def _draw_marks(axes: Axes, score: Score) -> None:
         sections = [(section.start_s, section.name) for section in score.sections]
         _draw_labels(axes, score, sections, rises_pt=(27,), colour=theme.INK, weight="bold")
     if 25 * len(score.keys) <= width_pt:
-        keys = [(score.bar_times_s[key.bar], _key_name(key)) for key in score.keys]
+        keys = [(score.bar_times_s[key.bar], _with_signs(key.name)) for key in score.keys]
         _draw_labels(axes, score, keys, rises_pt=(-10, -20), colour=theme.INK)
     room_pt = width_pt / max(1, len(score.chords))
     if room_pt >= 12:
@@ -198,10 +197,6 @@ def _draw_marks(axes: Axes, score: Score) -> None:
             names = [re.split(r"[(/]", name)[0] for name in names]
         chords = zip(times_s, names, strict=True)
         _draw_labels(axes, score, chords, rises_pt=(4, 14), colour=theme.MUTED)
-
-
-def _key_name(key: KeyMark) -> str:
-    return f"{_with_signs(fifths_to_name(key.tonic_fifths))} {'minor' if key.minor else 'major'}"
 
 
 def _with_signs(name: str) -> str:

@@ -1,5 +1,6 @@
 """What live music can be told. Each command checks itself, however it was made."""
 
+from collections.abc import Collection
 from typing import Any, Literal, TypeVar, get_args
 
 import msgspec
@@ -50,7 +51,7 @@ class SetLayer(_Command, tag="layer"):
     when: str = "now"
 
     def __post_init__(self) -> None:
-        self.name = _one_of("layer", self.name, LAYERS)
+        self.name = checked_name("layer", self.name, LAYERS)
         self.gain = checked_number("gain", self.gain, 0, _MOST_GAIN)
         self.over_s, self.when = _seconds("over_s", self.over_s), _when(self.when)
 
@@ -116,15 +117,17 @@ def checked_fields(fields: dict[str, Any], kind: type[Tagged]) -> Tagged:
         raise MoodgenError(f"bad {fields['type']}: {error}") from None
 
 
+def checked_name(kind: str, name: object, names: Collection[str]) -> str:
+    """The one of `names` that is meant, in any letter case."""
+    for known in names:
+        if known.lower() == str(name).strip().lower():
+            return known
+    raise unknown(kind, name, names)
+
+
 def _seconds(name: str, value: object) -> float:
     return checked_number(name, value, 0, LONGEST_S)
 
 
 def _when(value: object) -> str:
-    return _one_of("when", value, get_args(When))
-
-
-def _one_of(kind: str, value: object, allowed: tuple[str, ...]) -> str:
-    if (name := str(value).strip().lower()) not in allowed:
-        raise unknown(kind, value, allowed)
-    return name
+    return checked_name("when", value, get_args(When))

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Self
 
@@ -10,12 +10,12 @@ from moodgen.compose.brief import Brief
 from moodgen.compose.state import State
 from moodgen.core.arrays import Samples
 from moodgen.core.cues import Cues
-from moodgen.core.errors import MoodgenError, checked_flag, checked_integer, checked_number, unknown
+from moodgen.core.errors import MoodgenError, checked_flag, checked_integer, checked_number
 from moodgen.core.filenames import PathLike
 from moodgen.core.mood import Mood, MoodLike
 from moodgen.engine.request import checked_path, checked_request
 from moodgen.engine.stream import commands
-from moodgen.engine.stream.commands import Command, When
+from moodgen.engine.stream.commands import Command, When, checked_name
 from moodgen.engine.stream.desk import Desk, Event, first_faders
 from moodgen.engine.stream.player import StyleFinder
 from moodgen.engine.stream.playhead import Playhead
@@ -206,7 +206,7 @@ class Engine:
             in_background(self._warming(style))
             self._latest_style = style
         elif isinstance(command, commands.Sting):
-            command.name = _known("stinger", command.name, self.stingers)
+            command.name = checked_name("stinger", command.name, self.stingers)
         self._playhead.send(command, style)
 
     @property
@@ -264,11 +264,4 @@ def _checked_rate(sample_rate: object) -> int:
 
 
 def _style_file(styles: Mapping[str, PathLike] | None, name: PathLike) -> PathLike:
-    return name if styles is None else styles[_known("style", name, styles)]
-
-
-def _known(kind: str, name: object, names: Collection[str]) -> str:
-    for known in names:
-        if known.lower() == str(name).strip().lower():
-            return known
-    raise unknown(kind, name, names)
+    return name if styles is None else styles[checked_name("style", name, styles)]
