@@ -1,4 +1,4 @@
-"""Measuring stereo sound, and finding the gain that brings it to a loudness."""
+"""Finding the gain that brings stereo sound to a loudness."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -10,9 +10,7 @@ from moodgen.core.errors import MoodgenError
 from moodgen.render.curves import STEP, db_to_gain
 from moodgen.render.limiter import CEILING_DB, Limiter
 from moodgen.render.loudness import MixMeter
-from moodgen.render.true_peak import OVERSHOOT_DB, true_peak_db
-
-__all__ = ["LUFS_RANGE", "find_trim", "limited", "loudness", "true_peak_db"]
+from moodgen.render.true_peak import OVERSHOOT_DB
 
 LUFS_RANGE = (-50.0, -6.0)
 

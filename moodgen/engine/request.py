@@ -15,7 +15,7 @@ from moodgen.core.mood import Mood, MoodWords, checked_mood
 from moodgen.core.notes import ROLES
 from moodgen.core.path import LONGEST_S, MoodPath
 from moodgen.core.scales import fifths_to_pitch_class
-from moodgen.engine.sound import LUFS_RANGE
+from moodgen.engine.levelling import LUFS_RANGE
 from moodgen.render.bank import checked_bank
 from moodgen.styles.load import load_style
 from moodgen.styles.mapping import NO_SHIFT

@@ -24,8 +24,6 @@ from moodgen.render.presets import LONGEST_RING_S, measured_preset
 from moodgen.render.renderer import Renderer
 from moodgen.render.true_peak import true_peak_db
 
-__all__ = ["LUFS_RANGE", "Sound"]
-
 _BLOCK_FRAMES = tuple(4096 * n for n in (12, 16, 18, 20, 24, 25, 27, 30, 32))
 """The lengths of block that the reverb transforms quickly."""
 _FADE_S, _FADE_SHARE = 0.6, 0.15

@@ -17,7 +17,7 @@ from moodgen.core.cues import Cues
 from moodgen.core.errors import MoodgenError
 from moodgen.core.notes import ROLES
 from moodgen.core.score import Score
-from moodgen.engine.levelling import loudness, true_peak_db
+from moodgen.engine.levelling import loudness
 from moodgen.engine.request import Request
 from moodgen.engine.sound import Sound
 from moodgen.features.symbolic.catalogue import CUE_FEATURES
@@ -29,6 +29,7 @@ from moodgen.learn.loading import AnyModel
 from moodgen.render.curves import db_to_gain
 from moodgen.render.library import fluidsynth
 from moodgen.render.store import Store, cache_folder
+from moodgen.render.true_peak import true_peak_db
 from moodgen.styles.schema import Style
 from moodgen.sweeping.hashing import LOSSLESS, hash_of_file, hash_of_samples
 from moodgen.sweeping.manifest import CLIPS, RANGE_FEATURES, Clip

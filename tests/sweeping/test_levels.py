@@ -7,9 +7,10 @@ import pytest
 
 import moodgen
 from moodgen.engine import sound as sound_module
-from moodgen.engine.levelling import loudness, true_peak_db
+from moodgen.engine.levelling import loudness
 from moodgen.engine.sound import Sound
 from moodgen.render.loudness import LoudnessMeter
+from moodgen.render.true_peak import true_peak_db
 
 
 def test_true_peak_finds_a_crest_between_samples():
