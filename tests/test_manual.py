@@ -67,6 +67,12 @@ def test_the_sound_pages_renderer_sounds(tmp_path):
     run([sys.executable, "-c", f"{code}assert block.shape == (1024, 2) and block.any()"], tmp_path)
 
 
+def test_the_lab_pages_pipeline_fits(tmp_path):
+    fit = "import numpy; x = numpy.random.default_rng(0).random((60, 3)); pipeline.fit(x, x[:, 0])"
+    code = f"{blocks('docs/lab.md', 'python')[1]}{fit}; assert pipeline.score(x, x[:, 0]) > 0.8"
+    run([sys.executable, "-c", code], tmp_path)
+
+
 def test_the_analysis_pages_python_runs(tmp_path):
     run(["moodgen", "generate", "--seconds", "12", "--seed", "1", "-o", "serenade.mid"], tmp_path)
     run([sys.executable, "-c", "".join(blocks("docs/analysis.md", "python"))], tmp_path)
