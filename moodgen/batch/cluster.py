@@ -56,7 +56,9 @@ def _connected(scheduler: str) -> Iterator[Any]:
     try:
         import distributed
     except ImportError:
-        raise MoodgenError("a scheduler needs Dask; run `pip install 'moodgen[dask]'`") from None
+        raise MoodgenError(
+            "a scheduler needs Dask; run `pip install 'dask[distributed]'`"
+        ) from None
     connect: Any = distributed.Client
     try:
         client = connect(scheduler, timeout=_CONNECT_S, set_as_default=False)

@@ -70,7 +70,7 @@ static class Game
         music.SetStyle("chiptune");
         music.End(1);
         Until("ended");
-        music.Resume();
+        music.Restart();
         Until("beat");
     }
 

@@ -53,7 +53,7 @@ func perform():
 	music.set_style("chiptune")
 	music.end(1)
 	yield(music, "ended")
-	music.resume()
+	music.restart()
 	yield(music, "beat")
 	finish()
 

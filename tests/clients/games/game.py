@@ -43,7 +43,7 @@ def perform():
     music.set_style("chiptune")
     music.end(1)
     until("ended")
-    music.resume()
+    music.restart()
     until("beat")
 
 
