@@ -32,8 +32,10 @@ RECORDING = """async ([url, rate]) => {
   await context.audioWorklet.addModule(URL.createObjectURL(source));
   const recorder = new AudioWorkletNode(context, "tap");
   window.recorded = [];
-  recorder.port.onmessage = ({ data: [at, left, right] }) =>
+  recorder.port.onmessage = ({ data: [at, left, right] }) => {
+    window.tapped = at;
     left.forEach((sample, i) => (sample || right[i]) && recorded.push([at + i, sample, right[i]]));
+  };
   window.music = await connect(url, { context });
   music.output.connect(recorder).connect(context.destination);
   await context.resume();
@@ -127,7 +129,7 @@ def test_a_pause_keeps_the_place(listen):
         await until(() => music.frame > 8000);
         music.pause();
         await music.ask("about");
-        await until(() => recorded.at(-1)[0] / 48000 < music.context.currentTime - 0.3);
+        await until(() => tapped - recorded.at(-1)[0] > 0.3 * 48000);
         const paused = recorded.length;
         music.resume();
         await until(() => recorded.length > paused + 8000);

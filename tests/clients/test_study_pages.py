@@ -11,6 +11,10 @@ import moodgen
 from moodgen.study.records import read_records
 from moodgen.study.store import Store
 
+COUNT_ENDINGS = """window.endings = 0;
+window.Audio = class extends Audio {
+  constructor() { super(); this.addEventListener("ended", () => endings++); }
+};"""
 MARKUP = "<b>x</b>"
 expect.set_options(timeout=20_000)
 
@@ -86,11 +90,13 @@ def test_rating_with_a_lost_reply_and_a_reload(page, folder, tmp_path):
         rate()
         expect(page.get_by_role("alert")).to_contain_text("Waiting")
         heading(page).to_have_text("Piece 2 of 3")
+        page.add_init_script(COUNT_ENDINGS)
         page.reload()
         heading(page).to_have_text("Welcome back")
         button(page, "Go on").tap()
-        expect(button(page, "Pause")).to_be_visible()
+        page.wait_for_function("() => endings === 1")
         button(page, "Play").tap()
+        page.wait_for_function("() => endings === 2")
         rate()
         heading(page).to_have_text("Piece 3 of 3")
         rate()
