@@ -11,12 +11,13 @@ from moodgen.core.errors import MoodgenError
 
 PROGRAM, DRUM_PART = 128, 129
 """Numbers past the controllers', for the other events that change a channel's state."""
-BANK, DATA_ENTRY, PEDAL, ALL_SOUND_OFF, RESET, ALL_NOTES_OFF = 0, 6, 64, 120, 121, 123
+BANK, DATA_ENTRY, PEDAL, RESET = 0, 6, 64, 121
+SILENCERS = (120, 123, 124, 125, 126, 127)
+"""All sound off, all notes off, and the changes of mode, which imply that."""
 NRPN_LOW, NRPN_HIGH, RPN_LOW, RPN_HIGH = 98, 99, 100, 101
 
 _HEEDED = frozenset(
-    {BANK, DATA_ENTRY, PEDAL, ALL_SOUND_OFF, RESET, ALL_NOTES_OFF}
-    | {NRPN_LOW, NRPN_HIGH, RPN_LOW, RPN_HIGH}
+    {BANK, DATA_ENTRY, PEDAL, RESET, *SILENCERS} | {NRPN_LOW, NRPN_HIGH, RPN_LOW, RPN_HIGH}
 )
 _META_PORT, _META_END, _META_TEMPO = 0x21, 0x2F, 0x51
 _SYSTEM_DATA_BYTES = {0xF1: 1, 0xF2: 2, 0xF3: 1}

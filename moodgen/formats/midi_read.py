@@ -79,13 +79,13 @@ def _channel(number: int, controls: list[tuple[int, int, int]], *, is_xg: bool) 
     tuning = 0
     for tick, control, value in sorted(controls, key=itemgetter(0)):
         latest[control] = value
+        if control in (midi.NRPN_LOW, midi.NRPN_HIGH, midi.RESET):
+            latest.pop(midi.RPN_LOW, None)
         if control in (midi.PEDAL, midi.RESET):
             if (control == midi.PEDAL and value >= 64) != len(channel.pedal_ticks) % 2:
                 channel.pedal_ticks.append(tick)
-        elif control in (midi.ALL_NOTES_OFF, midi.ALL_SOUND_OFF):
+        elif control in midi.SILENCERS:
             channel.silence_ticks.append(tick)
-        elif control in (midi.NRPN_LOW, midi.NRPN_HIGH):
-            latest.pop(midi.RPN_LOW, None)
         elif control in (midi.PROGRAM, midi.DRUM_PART, midi.DATA_ENTRY):
             parameter = latest.get(midi.RPN_HIGH), latest.get(midi.RPN_LOW)
             if control == midi.DATA_ENTRY and parameter == _COARSE_TUNING:

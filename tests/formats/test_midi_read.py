@@ -44,11 +44,13 @@ def played(data):
         smf("00 903c50 60 b07b00 60 ff0100"),
         smf("00 803c00" + NOTE),
         smf("00 b06500 00 b06402 00 b00642 00 903a50 60 803a00"),
+        smf("00 903c50 60 b07f00 60 ff0100"),
+        smf("00 b06500 00 b06402 00 b07900 00 b00642" + NOTE),
     ],
     ids=[
         *("plain", "running-status", "running-across-meta", "odd-values", "long-delta"),
         *("unknown-chunk", "rmid", "padding", "smpte", "never-released", "all-notes-off"),
-        *("spare-release", "coarse-tuning"),
+        *("spare-release", "coarse-tuning", "mode-change", "reset-forgets-parameter"),
     ],
 )
 def test_ways_of_saving_one_note(data):
