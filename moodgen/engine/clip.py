@@ -5,8 +5,8 @@ from itertools import starmap
 from struct import Struct
 
 import numpy as np
+from msgspec.structs import replace
 
-from moodgen.compose.brief import Brief
 from moodgen.compose.composer import Composer
 from moodgen.compose.performance import SHORTEST_S
 from moodgen.compose.state import State
@@ -28,16 +28,10 @@ _MEASURED_UNDER_S = 20.0
 def composer_for(timeline: Timeline) -> Composer:
     """A composer that is about to begin."""
     request = timeline.request
-    brief = Brief(
-        seed=request.seed,
-        tonic=request.tonic,
-        metre_name=str(request.metre),
+    brief = replace(
+        request.brief,
         n_bars=timeline.n_bars,
-        loop=request.loop,
         landing_step=timeline.landing_step,
-        instruments=dict(request.instruments),
-        without=request.without,
-        draft=request.draft,
         born=timeline.born,
         portion=timeline.portion,
     )

@@ -27,8 +27,9 @@ from moodgen.formats.saving import checked_destination, reported
 if TYPE_CHECKING:
     from moodgen.engine.sound import Sound
 
-_MIDI, _NOTATION, _PICTURE = (".mid", ".midi"), (".musicxml", ".xml"), (".png",)
-_SUFFIXES = (*AUDIO_SUFFIXES, *_MIDI, *_NOTATION, *_PICTURE)
+MIDI_SUFFIXES = (".mid", ".midi")
+_NOTATION, _PICTURE = (".musicxml", ".xml"), (".png",)
+_SUFFIXES = (*AUDIO_SUFFIXES, *MIDI_SUFFIXES, *_NOTATION, *_PICTURE)
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,7 @@ def _remove_stale_stem(path: Path, role: str) -> None:
 
 
 def _writer(suffix: str) -> Callable[[Score, Path], None]:
-    if suffix in _MIDI:
+    if suffix in MIDI_SUFFIXES:
         from moodgen.formats.midi_write import save_midi
 
         return save_midi

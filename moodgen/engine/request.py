@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from moodgen.compose.brief import Brief
 from moodgen.compose.chords import MAJOR_FROM
 from moodgen.compose.dice import Dice
 from moodgen.core.cues import MODE_NAMES, checked_pins
@@ -46,6 +47,19 @@ class Request:
     shift: Mood = NO_SHIFT
     """Refining's correction, which is added to the mood after the style's own."""
     draft: int = 0
+
+    @property
+    def brief(self) -> Brief:
+        """For an endless piece. A clip adds its length."""
+        return Brief(
+            seed=self.seed,
+            tonic=self.tonic,
+            metre_name=str(self.metre),
+            loop=self.loop,
+            instruments=dict(self.instruments),
+            without=self.without,
+            draft=self.draft,
+        )
 
 
 def checked_request(

@@ -10,13 +10,13 @@ from functools import cached_property
 import numpy as np
 
 from moodgen.core.arrays import Samples
-from moodgen.core.errors import checked_integer, checked_number
+from moodgen.core.errors import checked_number
 from moodgen.core.notes import Note, Notes
 from moodgen.core.progress import Progress
 from moodgen.core.score import Score
 from moodgen.engine.level import STATED_S
 from moodgen.engine.levelling import LUFS_RANGE, find_trim, limited, loudness
-from moodgen.formats.audio_write import DEFAULT_RATE, HIGHEST_RATE, LOWEST_RATE
+from moodgen.formats.audio_write import DEFAULT_RATE, checked_rate
 from moodgen.render.bank import checked_bank
 from moodgen.render.curves import STEP, db_to_gain, fade_in
 from moodgen.render.limiter import CEILING_DB
@@ -55,7 +55,7 @@ class Sound:
         fade_in_s: float = 0.0,
         fade_out_s: float | None = None,
     ) -> None:
-        self.sample_rate = checked_integer("sample_rate", sample_rate, LOWEST_RATE, HIGHEST_RATE)
+        self.sample_rate = checked_rate(sample_rate)
         self._lufs = score.lufs if lufs is None else checked_number("lufs", lufs, *LUFS_RANGE)
         programs = np.flatnonzero(np.bincount(score.notes.program)).tolist()
         self._bank = checked_bank(soundfont, programs)

@@ -60,6 +60,10 @@ def default_rate(suffix: str) -> int:
     return _OPUS_RATE if _codec(suffix).subtype == "OPUS" else DEFAULT_RATE
 
 
+def checked_rate(sample_rate: object) -> int:
+    return checked_integer("sample_rate", sample_rate, LOWEST_RATE, HIGHEST_RATE)
+
+
 def check_audio_format(path: Path, sample_rate: int) -> None:
     """Refuse a suffix that is not audio, or a sample rate that its format cannot hold."""
     rates = _codec(path.suffix).rates

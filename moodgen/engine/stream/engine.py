@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Self
 
-from moodgen.compose.brief import Brief
 from moodgen.compose.state import State
 from moodgen.core.arrays import Samples
 from moodgen.core.cues import Cues
@@ -24,7 +23,7 @@ from moodgen.engine.stream.stream import Stream
 from moodgen.engine.stream.take import Passage, Take
 from moodgen.engine.stream.transcript import Transcript
 from moodgen.engine.stream.warming import in_background, style_programs, warm_style
-from moodgen.formats.audio_write import HIGHEST_RATE, LOWEST_RATE
+from moodgen.formats.audio_write import checked_rate
 from moodgen.render.bank import checked_bank
 from moodgen.styles.load import load_style
 from moodgen.styles.schema import Style
@@ -72,21 +71,14 @@ class Engine:
             instruments=instruments,
             without=without,
         )
-        brief = Brief(
-            seed=request.seed,
-            tonic=request.tonic,
-            metre_name=str(request.metre),
-            instruments=dict(request.instruments),
-            without=request.without,
-        )
         desk = Desk(
             style=os.fspath(style),
             fingerprint=request.style.fingerprint,
             pins=dict(request.pins),
-            composer=State(brief=brief),
+            composer=State(brief=request.brief),
             faders=first_faders(request.path.moods[0]),
         )
-        place = Place(sample_rate=_checked_rate(sample_rate), heard_s=0.0, desk=desk)
+        place = Place(sample_rate=checked_rate(sample_rate), heard_s=0.0, desk=desk)
         self._open(place, styles, soundfont, log=log, note_events=note_events)
 
     @classmethod
@@ -102,7 +94,7 @@ class Engine:
     ) -> Self:
         """An engine that plays on from where `state` was taken. It is not paused."""
         place = unsealed(state, Place, what="an engine's state", most_bytes=_LARGEST_STATE_BYTES)
-        place.sample_rate = _checked_rate(place.sample_rate if sample_rate is None else sample_rate)
+        place.sample_rate = checked_rate(place.sample_rate if sample_rate is None else sample_rate)
         place.desk.paused = False
         place.desk.events[:0] = [(place.heard_s, event) for event in place.desk.standing.values()]
         engine = cls.__new__(cls)
@@ -132,9 +124,6 @@ class Engine:
         )
         self._stream.conductor.note_events = checked_flag("note_events", note_events)
         player = self._stream.conductor.player
-        self._stream.conductor.transcript.open_within(
-            place.desk, player.composer.style, place.heard_s
-        )
         self._latest_style = player.next_style or player.composer.style
         self._warming(player.composer.style)()
         self._stream.warm_up()
@@ -257,10 +246,6 @@ class Engine:
     def _warming(self, style: Style) -> Callable[[], None]:
         self._bank.check_programs(style_programs(style))
         return partial(warm_style, style, bank=self._bank, sample_rate=self.sample_rate)
-
-
-def _checked_rate(sample_rate: object) -> int:
-    return checked_integer("sample_rate", sample_rate, LOWEST_RATE, HIGHEST_RATE)
 
 
 def _style_file(styles: Mapping[str, PathLike] | None, name: PathLike) -> PathLike:

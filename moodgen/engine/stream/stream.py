@@ -31,6 +31,7 @@ class Stream:
         self.music_frames = 0
         """How many frames of music, and not of pause, have been given."""
         self._bank, self._style = bank, self.conductor.player.composer.style
+        transcript.open_within(self.desk, self._style, self.origin_s)
         self._renderer = Renderer(
             self._style.mix, sample_rate=self.sample_rate, bank=bank, block_frames=self.block_frames
         )

@@ -16,7 +16,7 @@ from moodgen.core.errors import MoodgenError
 from moodgen.core.filenames import PathLike, user_path
 from moodgen.core.notes import Notes
 from moodgen.core.score import Score
-from moodgen.engine.export import checked_outputs
+from moodgen.engine.export import MIDI_SUFFIXES, checked_outputs
 from moodgen.engine.stream.commands import SetStyle
 from moodgen.engine.stream.player import StyleFinder
 from moodgen.engine.stream.stored import Log, release, sealed, unsealed
@@ -28,7 +28,6 @@ from moodgen.render.bank import Bank, checked_bank
 from moodgen.styles.load import load_style
 
 _LARGEST_LOG_BYTES = 256 << 20
-_MIDI = (".mid", ".midi")
 
 
 class Passage:
@@ -105,7 +104,7 @@ class Take(Passage):
                     continue
                 with replacing(path) as draft:
                     draft.write_bytes(
-                        self.midi_bytes() if suffix in _MIDI else sealed(self._log).encode()
+                        self.midi_bytes() if suffix in MIDI_SUFFIXES else sealed(self._log).encode()
                     )
             for block in self.blocks() if writers else ():
                 for write in writers:
@@ -115,16 +114,14 @@ class Take(Passage):
     def _checked(self, path: Path) -> Path:
         if (suffix := path.suffix.lower()) in AUDIO_SUFFIXES:
             checked_outputs([path], seconds=0, sample_rate=self.sample_rate, stems=False)
-        elif suffix not in (".json", *_MIDI):
-            allowed = ", ".join((".json", *_MIDI, *AUDIO_SUFFIXES))
+        elif suffix not in (".json", *MIDI_SUFFIXES):
+            allowed = ", ".join((".json", *MIDI_SUFFIXES, *AUDIO_SUFFIXES))
             raise MoodgenError(f"cannot write {path}: a take's suffix must be one of {allowed}")
         return checked_destination(path)
 
     def _stream(self, transcript: Transcript) -> Stream:
         start = copy.deepcopy(self._log.start)
-        stream = Stream(start, find_style=self._find_style, bank=self._bank, transcript=transcript)
-        transcript.open_within(start.desk, stream.conductor.player.composer.style, start.heard_s)
-        return stream
+        return Stream(start, find_style=self._find_style, bank=self._bank, transcript=transcript)
 
     def _obeyed(self, stream: Stream) -> Iterator[int]:
         """The first frame of each block, once the commands before it are obeyed."""
